@@ -1,0 +1,1 @@
+"""The papers' tables, the size and latency trade-off, and comparisons with peers."""

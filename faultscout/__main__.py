@@ -1,0 +1,3 @@
+from faultscout.cli.main import main
+
+main()

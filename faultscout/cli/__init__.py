@@ -1,0 +1,1 @@
+"""The `faultscout` command. Its modules import the engines only when a command runs."""

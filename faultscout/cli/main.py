@@ -1,0 +1,73 @@
+"""The command tree, and the one place where errors become messages."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from faultscout.cli.console import remark
+
+_EXTRAS = {
+    "rosbags": "ros",
+    "fastexcel": "excel",
+    "onnx": "onnx",
+    "onnxruntime": "onnx",
+    "ziglang": "mcu",
+    "unicorn": "mcu",
+    "elftools": "mcu",
+    "dask": "dask",
+    "distributed": "dask",
+}
+
+app = typer.Typer(
+    help="On-line fault diagnosis for plants and robots, small enough for a microcontroller.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+robot = typer.Typer(help="Detect and ride out a robot's actuator faults.", no_args_is_help=True)
+app.add_typer(robot, name="robot")
+for _group, _module, _names in [
+    (app, "demo", "demo"),
+    (app, "info", "info"),
+    (app, "export", "export"),
+    (robot, "robot_simulation", "simulate drive"),
+    (robot, "robot", "fit evaluate watch"),
+    (robot, "sweep", "sweep"),
+]:
+    if find_spec(f"faultscout.cli.{_module}"):
+        for _name in _names.split():
+            if _command := getattr(import_module(f"faultscout.cli.{_module}"), _name, None):
+                _group.command(_name)(_command)
+if find_spec("faultscout.cli.plant"):
+    app.add_typer(import_module("faultscout.cli.plant").app, name="plant")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. Bad input gets one message, status 1 and no traceback."""
+    try:
+        app(arguments, prog_name="faultscout")
+    except Exception as error:
+        remark(f"Error: {_message(error)}")
+        sys.exit(1)
+
+
+def _message(error: Exception) -> str:
+    """What to tell the user. An error that is no fault of theirs is raised again."""
+    from faultscout_base.checks import InputError
+
+    match error:
+        case InputError():
+            return str(error)
+        case OSError(filename=name, strerror=reason):
+            return f"{name}: {reason}." if name else str(error)
+        case ModuleNotFoundError(name=name) if name in _EXTRAS:
+            return (
+                f'This needs {name}. In FaultScout\'s folder, run: pip install ".[{_EXTRAS[name]}]"'
+            )
+        case MemoryError():
+            return "There is not enough memory for this. Try fewer rows or columns."
+    raise error

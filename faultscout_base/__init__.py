@@ -1,0 +1,1 @@
+"""What the engines share: how kernels are compiled and threaded, input checks, estimators."""

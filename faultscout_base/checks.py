@@ -1,0 +1,156 @@
+"""Checks at the Python boundary. Kernels trust whatever has passed them."""
+
+import difflib
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Floats, Ints
+
+MAX_CLASSES = 1_000
+MAX_COLUMNS = 10_000
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and, where there is one, the remedy."""
+
+
+def require(condition: Any, message: str) -> None:
+    if not condition:
+        raise InputError(message)
+
+
+def check_number(
+    name: str, value: Any, low: float, high: float = math.inf, *, whole: bool = False
+) -> None:
+    """Refuse a setting that is not a finite number from `low` to `high`, both included."""
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high and abs(value) < math.inf):
+        kind = "a whole number" if whole else "a number"
+        bounds = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:,.10g}"
+        raise InputError(f"{name} must be {kind} {bounds}, not {value!r}.")
+
+
+def name_key(name: str) -> str:
+    """What counts in a name: neither letter case nor stray spaces do."""
+    return " ".join(name.split()).casefold()
+
+
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `names`, with a leading space; empty if none is."""
+    by_key = {name_key(known): known for known in names}
+    nearest = difflib.get_close_matches(name_key(name), by_key, n=1)
+    return f" Did you mean {by_key[nearest[0]]!r}?" if nearest else ""
+
+
+def find_names(wanted: Iterable[str], names: Sequence[str], kind: str = "column") -> list[int]:
+    """Where each wanted name stands in `names`. An exact match beats one by `name_key`."""
+    keys = [name_key(name) for name in names]
+    exact_counts, key_counts = Counter(names), Counter(keys)
+    exact = {name: index for index, name in enumerate(names)}
+    loose = {key: index for index, key in enumerate(keys)}
+    found = []
+    for name in wanted:
+        matches = exact_counts[name] or key_counts[name_key(name)]
+        if matches == 0:
+            raise InputError(f"There is no {kind} {name!r}.{suggestion(name, names)}")
+        require(matches == 1, f"More than one {kind} is called {name!r}. Rename all but one.")
+        found.append(exact[name] if name in exact else loose[name_key(name)])
+    return found
+
+
+def column_names(data: Any) -> tuple[str, ...] | None:
+    """The names of a data frame's columns; None for an array, or for columns named by number."""
+    columns = tuple(getattr(data, "columns", ()))
+    return columns if columns and all(isinstance(name, str) for name in columns) else None
+
+
+def as_floats(values: Any, name: str) -> Array:
+    """`values` as float32 if they are that already, else as float64. Masked cells become NaN."""
+    try:
+        array = np.asanyarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"it holds {array.dtype}")
+        precision = np.float32 if array.dtype == np.float32 else np.float64
+        return np.asarray(np.ma.filled(array.astype(precision, copy=False), np.nan))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must hold numbers, with NaN for none: {error}") from None
+
+
+def as_matrix(data: Any, names: Sequence[str] | None = None) -> Array:
+    """An array or data frame as float32 or float64 (rows, columns), in any memory order.
+
+    A data frame's columns are picked by `names`. NaN and infinities pass: see `refuse_infinite`.
+    """
+    if (present := column_names(data)) is not None:
+        picked = [present[index] for index in find_names(names or present, present)]
+        matrix = np.array([as_floats(data[name], f"Column {name!r}") for name in picked]).T
+    else:
+        matrix = as_floats(data, "X")
+    require(
+        matrix.ndim == 2,
+        f"X must have rows and columns, but its shape is {matrix.shape}. For one row, pass [row].",
+    )
+    require(
+        1 <= matrix.shape[1] <= MAX_COLUMNS,
+        f"X has {matrix.shape[1]:,} columns; from 1 to {MAX_COLUMNS:,} are allowed.",
+    )
+    return matrix
+
+
+def refuse_infinite(matrix: Array, names: Sequence[str] | None = None) -> None:
+    infinite = np.isinf(matrix)
+    if infinite.any():
+        row, column = divmod(int(infinite.argmax()), matrix.shape[1])
+        name = repr(names[column]) if names else column
+        raise InputError(f"Row {row}, column {name} is infinite. Use NaN for a missing value.")
+
+
+def as_labels(labels: Any, n_rows: int, name: str = "y") -> Array:
+    """One label a row, all numbers or all text, in a fixed-width array."""
+    array = np.asarray(labels)
+    require(
+        array.shape == (n_rows,),
+        f"{name} must have one value for each of {n_rows:,} rows, but its shape is {array.shape}.",
+    )
+    if array.dtype.kind in "OT" or (array.dtype.kind == "U" and isinstance(labels, list | tuple)):
+        values = list(labels)
+        require(
+            all(isinstance(value, str) for value in values)
+            or all(isinstance(value, Real | np.bool_) for value in values),
+            f"{name} must be all text or all numbers, with none missing.",
+        )
+        array = np.array(values)
+    require(array.dtype.kind != "O", f"{name} holds numbers that are too large. Pass them as text.")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise InputError(f"{name} is missing in row {np.isfinite(array).argmin()}.")
+    return array
+
+
+def encode_labels(labels: Any, n_rows: int) -> tuple[Array, Ints]:
+    """The sorted classes, as given, and each row's index among them."""
+    classes, codes = np.unique(as_labels(labels, n_rows), return_inverse=True)
+    require(
+        len(classes) <= MAX_CLASSES,
+        f"The labels have {len(classes):,} classes; the limit is {MAX_CLASSES:,}. "
+        "Is that the label column?",
+    )
+    return classes, codes.astype(np.int64, copy=False)
+
+
+def class_weights(setting: Mapping[Any, float] | str | None, classes: Array, codes: Ints) -> Floats:
+    """The weight of a row of each class, from None, "balanced" or {label: weight}."""
+    if setting is None:
+        return np.ones(len(classes))
+    if isinstance(setting, Mapping):
+        labels = classes.tolist()
+        for label, weight in setting.items():
+            require(label in labels, f"class_weight names {label!r}, which is not a class.")
+            check_number(f"The weight of class {label!r}", weight, 1e-6, 1e6)
+        return np.array([setting.get(label, 1.0) for label in labels], dtype=np.float64)
+    require(setting == "balanced", 'class_weight must be None, "balanced" or {label: weight}.')
+    return len(codes) / (len(classes) * np.bincount(codes, minlength=len(classes)).clip(min=1))

@@ -1,0 +1,48 @@
+"""The one way to Numba. Where Numba is absent, the same source runs as plain Python."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar, overload
+
+try:
+    import numba
+except ImportError:
+    COMPILED = False
+else:
+    COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Enough to vectorise sums. Full fastmath would also assume that no value is NaN or infinite.
+_REORDER_SUMS = {"reassoc", "contract", "nsz"}
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(*, inline: bool = False, fastmath: bool = False) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, *, inline: bool = False, fastmath: bool = False) -> Any:
+    """Compile a function on its first call: serial, free of the GIL, and cached on disk.
+
+    `inline` pastes the body into the kernels that call it; `fastmath` lets sums be reordered.
+    """
+    if function is None:
+        return partial(kernel, inline=inline, fastmath=fastmath)
+    if not COMPILED:
+        return function
+    compiled = numba.njit(
+        nogil=True,
+        error_model="numpy",
+        inline="always" if inline else "never",
+        fastmath=_REORDER_SUMS if fastmath else False,
+        no_cfunc_wrapper=True,
+    )(function)
+    with suppress(RuntimeError):  # no writable folder: compile in each process
+        compiled.enable_caching()
+    return compiled
+
+
+def interpreted(function: Function) -> Function:
+    """A kernel's plain Python source, for work so short that entering Numba would cost more."""
+    return getattr(function, "py_func", function)
