@@ -1,0 +1,86 @@
+"""Finding a column by name, whatever its letter case and spacing."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from faultscout_base.checks import InputError, name_key, suggestion
+
+_UNIT_SUFFIX = re.compile(r" ?[\[(]([^\[\]()]*)[\])]$")
+
+
+def tidy(text: str) -> str:
+    """The text without padding, and with accents stored one way."""
+    return unicodedata.normalize("NFC", text.replace("\0", "").replace("\ufeff", "").strip())
+
+
+def fold(text: str) -> str:
+    """A key that is equal for texts that a reader would call the same."""
+    return name_key(unicodedata.normalize("NFKC", tidy(text)))
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    """Split "flow [m3/h]" into "flow" and "m3/h". A name with no unit gives an empty one."""
+    found = _UNIT_SUFFIX.search(name)
+    return (name[: found.start()], found[1]) if found and found.start() else (name, "")
+
+
+def quote(text: object) -> str:
+    """Users' text for a message: quoted, escaped and of a bounded length."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def quote_all(texts: Sequence[object], most: int = 8) -> str:
+    shown = ", ".join(map(quote, texts[:most]))
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+class Names:
+    """The column names of one source."""
+
+    def __init__(self, names: Iterable[str], source: str) -> None:
+        self.names = list(names)
+        self.source = source
+        self._folded: dict[str, list[str]] = defaultdict(list)
+        self._unitless: dict[str, list[str]] = defaultdict(list)
+        for name in self.names:
+            self._folded[fold(name)].append(name)
+            self._unitless[split_unit(fold(name))[0]].append(name)
+
+    def find(self, wanted: str) -> str | None:
+        """The column that `wanted` means. A unit in brackets may be absent on either side."""
+        key = fold(wanted)
+        found = (
+            self._folded.get(key)
+            or self._unitless.get(key)
+            or self._folded.get(split_unit(key)[0], [])
+        )
+        if len(found) > 1 and tidy(wanted) not in found:
+            raise InputError(
+                f"{self.source}: {quote(wanted)} could mean any of the columns "
+                f"{quote_all(found)}. Give the name exactly, or rename one of them."
+            )
+        return tidy(wanted) if len(found) > 1 else next(iter(found), None)
+
+    def require(self, wanted: str) -> str:
+        if (name := self.find(wanted)) is not None:
+            return name
+        raise InputError(
+            f"{self.source}: there is no column {quote(wanted)}.{suggestion(wanted, self.names)} "
+            f"The columns are {quote_all(self.names)}."
+        )
+
+    def require_all(self, wanted: Sequence[str]) -> list[str]:
+        """The columns for all the names, each with a column of its own."""
+        meant_by: dict[str, str] = {}
+        for name in wanted:
+            column = self.require(name)
+            if column in meant_by:
+                raise InputError(
+                    f"{self.source}: {quote(meant_by[column])} and {quote(name)} both mean the "
+                    f"column {quote(column)}. Give each a column of its own, or name it once."
+                )
+            meant_by[column] = name
+        return list(meant_by)

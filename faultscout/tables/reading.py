@@ -1,0 +1,58 @@
+"""The one reader: it tells a file's format from its first bytes."""
+
+import io
+
+import numpy as np
+import polars as pl
+
+from faultscout.files import PathLike
+from faultscout.tables.delimited import read_delimited
+from faultscout.tables.excel import excel_as_text
+from faultscout.tables.layout import column_names
+from faultscout.tables.limits import MAX_CELLS
+from faultscout.tables.sheet import Sheet
+from faultscout.tables.source import read_bytes, source_name
+from faultscout.tables.table import Table
+from faultscout_base.checks import InputError
+
+PARQUET_MAGIC = b"PAR1"
+EXCEL_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(path: PathLike, *more_paths: PathLike) -> Table:
+    """Read CSV or TSV (plain or gzipped), Parquet or Excel; "-" is standard input.
+
+    Several files become one table, with their columns matched by name.
+    """
+    return Table([read_sheet(each) for each in (path, *more_paths)])
+
+
+def read_sheet(path: PathLike, hand_typed: bool = False) -> Sheet:
+    source = source_name(path)
+    data = read_bytes(path)
+    if data.startswith(PARQUET_MAGIC) and not data[4:5].isalnum():
+        sheet = _read_parquet(data, source)
+    elif data.startswith(EXCEL_MAGIC):
+        sheet = read_delimited(excel_as_text(data, source), source, hand_typed)
+    else:
+        sheet = read_delimited(data, source, hand_typed)
+    if len(sheet) == 0:
+        raise InputError(f"{source}: has no rows of data under its column names. Export it again.")
+    return sheet
+
+
+def _read_parquet(data: bytes, source: str) -> Sheet:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(data))
+        names = column_names(scan.collect_schema().names(), source)
+        if scan.select(pl.len()).collect().item() * len(names) > MAX_CELLS:
+            raise InputError(
+                f"{source}: has more than the limit of {MAX_CELLS:,} cells. Export fewer rows."
+            )
+        frame = scan.cast({pl.Categorical: pl.String, pl.Enum: pl.String}).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(
+            f"{source}: the Parquet data is damaged or cut short. Copy or export it again."
+        ) from error
+    columns = dict(zip(names, frame.get_columns(), strict=True))
+    return Sheet(source, columns, np.arange(1, frame.height + 1), mark=".")

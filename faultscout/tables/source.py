@@ -1,0 +1,79 @@
+"""A path's bytes: from a file or standard input, unpacked, and in a known encoding."""
+
+import gzip
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from io import BufferedIOBase, BufferedReader
+from pathlib import Path
+from typing import Any, cast
+
+from faultscout.files import PathLike
+from faultscout.tables.limits import FREELY_UNPACKED_BYTES, MAX_PACKING_RATIO, MAX_TABLE_BYTES
+from faultscout_base.checks import InputError
+
+STANDARD_INPUT = "-"
+_CHUNK_BYTES = 1 << 22
+
+
+def source_name(path: PathLike) -> str:
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
+@contextmanager
+def open_bytes(path: PathLike) -> Iterator[BufferedIOBase]:
+    """Open a plain or gzipped file, or standard input for "-"."""
+    try:
+        with ExitStack() as stack:
+            file: BufferedReader[Any]
+            if str(path) == STANDARD_INPUT:
+                file = BufferedReader(cast(BufferedReader, sys.stdin.buffer))
+                stack.callback(file.detach)
+            else:
+                file = stack.enter_context(Path(path).open("rb"))
+            yield gzip.GzipFile(fileobj=file) if file.peek(1).startswith(b"\x1f") else file
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(
+            f"{source_name(path)}: the gzip data is damaged or cut short. Copy the file again."
+        ) from error
+    except OSError as error:
+        raise InputError(
+            f"{source_name(path)}: cannot be read ({error.strerror}). Check the path."
+        ) from error
+
+
+def read_bytes(path: PathLike) -> bytes:
+    chunks: list[bytes] = []
+    with open_bytes(path) as file:
+        packed = 0 if str(path) == STANDARD_INPUT else Path(path).stat().st_size
+        size = 0
+        check_size(packed, packed, source_name(path))
+        while chunk := file.read(max(packed, _CHUNK_BYTES)):
+            chunks.append(chunk)
+            size += len(chunk)
+            check_size(size, packed or size, source_name(path))
+    return b"".join(chunks)
+
+
+def check_size(unpacked: int, packed: int, source: str) -> None:
+    limit = min(MAX_TABLE_BYTES, max(FREELY_UNPACKED_BYTES, MAX_PACKING_RATIO * packed))
+    if unpacked > limit:
+        raise InputError(
+            f"{source}: holds more than the limit of {limit >> 20:,} MiB. "
+            "Unpack it if it is packed, or split it into several files."
+        )
+
+
+def detect_encoding(data: bytes, source: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # Tables hold too little prose to choose among every code page: left free, the library takes
+    # valid UTF-8 for Korean.
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise InputError(
+            f"{source}: is not a table, or is in an unknown text encoding. "
+            "Save it as CSV in UTF-8, as Parquet or as Excel."
+        )
+    return match.encoding
