@@ -1,0 +1,101 @@
+"""The paper's 240 episodes (section 3.2), with its scaling, noise and split."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Bools, Float32s, Floats, Ints
+from faultscout_base.checks import check_number
+from gcdt_core.cooling_water.floor import MONITORED, VARIABLES
+from gcdt_core.cooling_water.physics import CONDENSERS, balance_flow, balance_heat
+
+FAULTS = ("normal", "hp_leak", "ip_leak", "lp_leak")
+OPENINGS = (0.005, 0.01, 0.02, 0.03)
+ONSETS = range(0, 15 * 60, 60)  # s
+DURATION = 17 * 60 + 16  # s
+SENSOR_NOISE = 0.02  # on every variable, as a share of its range
+ROBOT_NOISE = 0.05  # on top of that, on measurable variables
+HELD_OUT_SHARE = 0.1  # of the episodes for validation, and as many for the test
+
+
+class Episodes(NamedTuple):
+    """Rows of whole episodes, in order of episode and time. The columns of X are `VARIABLES`."""
+
+    X: Float32s
+    fault: Array
+    episode: Ints
+    time: Ints  # s since the load ramp began
+
+    def select(self, rows: Bools) -> "Episodes":
+        return Episodes(self.X[rows], self.fault[rows], self.episode[rows], self.time[rows])
+
+
+class CaseStudy(NamedTuple):
+    """216 episodes to learn from, of which the paper validates on 24, and 24 to test on."""
+
+    train: Episodes
+    test: Episodes
+    validation: Bools  # marks rows of `train`
+
+
+def simulate(seed: int = 0, *, every: int = 1, plant_units: bool = False) -> CaseStudy:
+    """Run every episode, and keep a row every `every` seconds from its onset on.
+
+    Values are min-max scaled, as in the paper. With `plant_units` the same noisy values are
+    scaled back to the units in `VARIABLES`.
+    """
+    check_number("seed", seed, 0, whole=True)
+    check_number("every", every, 1, whole=True)
+    random = np.random.default_rng(seed)
+    plan = list(product(FAULTS, OPENINGS, ONSETS))
+    faults, openings, onsets = (np.array(column) for column in zip(*plan, strict=True))
+    lake = lake_temperature(random.uniform(0, 365, len(plan)), random.normal(size=len(plan)))
+    validation, test = _hold_out(faults, random)
+
+    times = [np.array(range(onset, DURATION + 1, every)) for onset in onsets]
+    episode = np.repeat(np.arange(len(plan)), [len(kept) for kept in times])
+    time = np.concatenate(times)
+
+    # Flow does not depend on the load, so it is balanced once for each episode.
+    leaks = {name: openings * (faults == f"{name}_leak") for name in CONDENSERS}
+    readings = {name: values[episode] for name, values in balance_flow(lake, leaks).items()}
+    readings |= balance_heat(readings, lake[episode], load(time))
+
+    X = np.empty((len(time), len(VARIABLES)), np.float32, order="F")
+    for index, variable in enumerate(VARIABLES):
+        noise = SENSOR_NOISE if index in MONITORED else np.hypot(SENSOR_NOISE, ROBOT_NOISE)
+        errors = random.normal(0, noise, len(time))
+        X[:, index] = _measure(readings[variable.name], errors, plant_units)
+
+    rows = Episodes(X, faults[episode], episode, time)
+    train = rows.select(~test[episode])
+    return CaseStudy(train, rows.select(test[episode]), validation[train.episode])
+
+
+def load(time: Ints) -> Floats:
+    """The share of full power: down to 75% at half time, and back."""
+    return np.interp(time, [0, DURATION / 2, DURATION], [1.0, 0.75, 1.0])
+
+
+def lake_temperature(day: Floats, weather: Floats) -> Floats:
+    """A temperate lake: 3 °C in late January and 25 °C in late July, plus `weather` in K."""
+    season = 14 - 11 * np.cos(2 * np.pi * (day - 25) / 365)
+    return np.maximum(season + weather, 0.5)
+
+
+def _measure(truth: Floats, errors: Floats, plant_units: bool) -> Floats:
+    low, span = truth.min(), np.ptp(truth)
+    scaled: Floats = (truth - low) / span + errors
+    return low + span * scaled if plant_units else scaled
+
+
+def _hold_out(faults: Array, random: np.random.Generator) -> tuple[Bools, Bools]:
+    """Mark the validation and the test episodes: a random tenth of each class for each."""
+    validation, test = np.zeros((2, len(faults)), bool)
+    for fault in FAULTS:
+        episodes = random.permutation(np.flatnonzero(faults == fault))
+        count = round(HELD_OUT_SHARE * len(episodes))
+        validation[episodes[:count]] = True
+        test[episodes[count : 2 * count]] = True
+    return validation, test
