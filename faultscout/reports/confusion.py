@@ -1,0 +1,53 @@
+"""Which classes are found and which are taken for others: the same for plants and robots."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from faultscout.reports.page import Block, Plot, Table
+from faultscout.reports.plots import drawing, embed, short_label
+from faultscout_base.arrays import Ints
+
+MOST_NAMED_CLASSES = 40
+MOST_NUMBERED_CLASSES = 24
+
+
+def confusion_blocks(labels: Sequence[object], confusion: ArrayLike) -> list[Block]:
+    """A picture of `confusion[true, diagnosed]`, which holds counts, and each class's recall."""
+    counts = np.asarray(confusion)
+    return [_matrix_plot(labels, counts), _recall_table(labels, counts)]
+
+
+def _recall_table(labels: Sequence[object], counts: Ints) -> Table:
+    rows = []
+    for index, row in enumerate(counts):
+        if not row.any():
+            continue
+        mistakes = np.where(np.arange(len(row)) == index, 0, row)
+        taken_for = f"{labels[mistakes.argmax()]} ({mistakes.max() / row.sum():.1%})"
+        recall = f"{row[index] / row.sum():.1%}"
+        rows.append((labels[index], f"{row.sum():,}", recall, taken_for if mistakes.any() else ""))
+    return Table(("class", "cases", "recall", "most often taken for"), rows)
+
+
+def _matrix_plot(labels: Sequence[object], counts: Ints) -> Plot:
+    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    names = [short_label(label) for label in labels]
+    side = min(2.4 + 0.22 * len(names) + 0.06 * max(map(len, names)), 8.0)
+    with drawing(width=side + 0.3, height=side) as (figure, (axes,)):
+        axes.imshow(shares, vmin=0, vmax=100, interpolation="none")
+        axes.grid(False)
+        axes.set(xlabel="diagnosed as", ylabel="true class")
+        if len(names) <= MOST_NAMED_CLASSES:
+            ticks = range(len(names))
+            axes.set_xticks(ticks, names, rotation=45, ha="right", rotation_mode="anchor")
+            axes.set_yticks(ticks, names)
+        if len(names) <= MOST_NUMBERED_CLASSES:
+            for row, column in np.argwhere(shares >= 0.5):
+                share = shares[row, column]
+                color = "white" if share > 55 else "#1f2933"
+                axes.text(
+                    column, row, f"{share:.0f}", ha="center", va="center", color=color, size=8
+                )
+        return embed(figure, "Confusion matrix, in percent of each true class.")
