@@ -61,6 +61,11 @@ class Classifier(Estimator):
     n_features_in_: int = fitted()
     feature_names_in_: tuple[str, ...] | None = fitted()
 
+    @property
+    def variable_names(self) -> tuple[str, ...]:
+        """Names to show: the training data's, or else x0, x1, ..."""
+        return self.feature_names_in_ or tuple(f"x{index}" for index in range(self.n_features_in_))
+
     def predict_proba(self, X: Any) -> Array:
         """(rows, classes) probabilities, in the order of `classes_`."""
         raise NotImplementedError

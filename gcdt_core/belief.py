@@ -1,0 +1,19 @@
+"""What a plant model must supply for an `Inspection` to drive it."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from faultscout_base.arrays import Floats
+
+
+class Belief(Protocol):
+    """What one model makes of the readings of one inspection so far."""
+
+    def observe(self, variable: int, value: float) -> None:
+        """Take a variable's first reading. NaN says that it could not be read."""
+
+    def probabilities(self) -> Floats:
+        """(classes,)"""
+
+    def ratings(self) -> Mapping[int, float]:
+        """The unread variables that are worth reading, each with its worth, above zero."""

@@ -1,0 +1,45 @@
+"""Holding out whole episodes, since neighbouring rows of one episode are near copies."""
+
+from typing import Any
+
+import numpy as np
+
+from faultscout_base.arrays import Bools, Ints
+from faultscout_base.checks import as_labels
+
+_BLOCKS_OF_A_LONE_STRETCH = 10
+
+
+def episode_numbers(groups: Any, codes: Ints) -> Ints:
+    """Each row's episode, from 0 up.
+
+    Without `groups`, a stretch of rows with one label counts as an episode. A class that is all
+    one stretch could then never be validated, so it is cut into ten blocks of consecutive rows.
+    """
+    if groups is not None:
+        return np.unique(as_labels(groups, len(codes), "groups"), return_inverse=True)[1]
+    begins = np.concatenate(([True], codes[1:] != codes[:-1]))
+    for label in np.flatnonzero(np.bincount(codes[begins]) == 1):
+        rows = np.flatnonzero(codes == label)
+        begins[rows[:: -(-len(rows) // _BLOCKS_OF_A_LONE_STRETCH)]] = True
+    return np.cumsum(begins) - 1
+
+
+def hold_out(episodes: Ints, codes: Ints, share: float, seed: int) -> Bools:
+    """Mark the rows of about `share` of each class's episodes; every class keeps rows to train on.
+
+    An episode with several classes counts for its rarest.
+    """
+    class_sizes = np.bincount(codes)
+    rarity = np.argsort(np.argsort(class_sizes, kind="stable"))
+    stratum = np.full(episodes.max() + 1, len(rarity))
+    np.minimum.at(stratum, episodes, rarity[codes])
+    held = np.zeros(len(stratum), np.bool_)
+    random = np.random.default_rng(seed)
+    for members in (np.flatnonzero(stratum == value) for value in range(len(rarity))):
+        if share > 0 and len(members) > 1:
+            count = np.clip(round(share * len(members)), 1, len(members) - 1)
+            held[random.choice(members, count, replace=False)] = True
+    untrained = np.bincount(codes[~held[episodes]], minlength=len(class_sizes)) == 0
+    held[episodes[untrained[codes]]] = False
+    return held[episodes]

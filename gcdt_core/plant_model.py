@@ -1,0 +1,217 @@
+"""What every plant model shares: its variables and site, inspections, and inspections in batch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from faultscout_base import checks
+from faultscout_base.arrays import Array, Bools, Floats, Ints
+from faultscout_base.checks import InputError, check_number, require
+from faultscout_base.estimator import Classifier, fitted
+from faultscout_base.progress import Progress, silent
+from gcdt_core.belief import Belief
+from gcdt_core.episodes import episode_numbers, hold_out
+from gcdt_core.inspection import Inspection
+from gcdt_core.site import Site
+from gcdt_core.tree import gini
+
+
+class Training(NamedTuple):
+    """Checked training data."""
+
+    matrix: Array
+    codes: Ints
+    episodes: Ints
+    held_out: Bools
+    """The validation rows."""
+
+
+class Plan(NamedTuple):
+    """A model's variables as plain lists, which an inspection reads faster than arrays."""
+
+    keys: list[int | str]
+    indices: dict[int | str, int]
+    monitored: list[int]
+    descriptions: list[tuple[int | str, str | None, str]]
+    place: list[int]
+    costs: list[list[float]]
+
+
+class Trace(NamedTuple):
+    """Inspections of many rows. One that stops early keeps its last answer at later steps."""
+
+    probabilities: Floats
+    """(rows, steps + 1, classes) after 0, 1, ... measurements."""
+    variables: Ints
+    """(rows, steps) the column measured at each step, or -1."""
+    seconds: Floats
+    """(rows, steps + 1) the robot time spent by each step."""
+
+    @property
+    def impurity(self) -> Floats:
+        """(rows, steps + 1)"""
+        return gini(self.probabilities)
+
+
+@dataclass(eq=False)
+class PlantModel(Classifier):
+    """Diagnoses from monitored variables, and says which of the others to measure next."""
+
+    monitored: Sequence[int | str] = ()
+    """The columns that installed sensors give, by index or name."""
+    site: Site | None = None
+    validation_share: float = 1 / 9
+    """The share of episodes held out: the paper validates on 10 for each 80 that it trains on."""
+    seed: int = 0
+    n_jobs: int = -1
+
+    monitored_: Bools = fitted()
+    site_: Site = fitted()
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        validation: Any = None,
+        progress: Progress = silent,
+    ) -> Self:
+        """Learn from rows with every variable; NaN marks one that was not recorded.
+
+        `groups` names each row's episode. Whole episodes are held out for validation, unless
+        `validation` marks the rows to use.
+        """
+        check_number("validation_share", self.validation_share, 0, 0.9)
+        check_number("seed", self.seed, 0, whole=True)
+        matrix, codes = self._start_fit(X, y)
+        self.site_ = self.site or Site.uniform(matrix.shape[1])
+        require(
+            len(self.site_.units) == matrix.shape[1],
+            f"The site has {len(self.site_.units)} variables, and X has {matrix.shape[1]} columns.",
+        )
+        require(not isinstance(self.monitored, str), "monitored must be a list of columns.")
+        self.monitored_ = np.zeros(matrix.shape[1], np.bool_)
+        self.monitored_[[self._find(variable) for variable in self.monitored]] = True
+        episodes = episode_numbers(groups, codes)
+        if validation is None:
+            held_out = hold_out(episodes, codes, self.validation_share, self.seed)
+        else:
+            held_out = checks.as_labels(validation, len(codes), "validation")
+            require(
+                held_out.dtype == bool and not held_out.all(),
+                "validation must be True or False for each row, and leave rows to train on.",
+            )
+        self._learn(Training(matrix, codes, episodes, held_out), progress)
+        return self
+
+    def _learn(self, training: Training, progress: Progress) -> None:
+        raise NotImplementedError
+
+    def belief(self) -> Belief:
+        """A belief that has seen no reading."""
+        raise NotImplementedError
+
+    def explain(self, max_depth: int | None = None) -> list[str]:
+        """Why the model asks and concludes what it does, in the plant's units, as lines."""
+        raise NotImplementedError
+
+    def start(
+        self,
+        readings: Mapping[Any, float | None],
+        *,
+        confidence: float | None = None,
+        max_steps: int | None = None,
+        max_seconds: float | None = None,
+    ) -> Inspection:
+        """Begin from the monitored readings, and any others at hand, to stop at the first limit."""
+        return Inspection(self, readings, confidence, max_steps, max_seconds)
+
+    def resume(self, state: Mapping[str, Any]) -> Inspection:
+        """Carry on from `Inspection.state()`."""
+        return Inspection.resume(self, state)
+
+    def trace(self, X: Any, max_steps: int = 10) -> Trace:
+        """Inspect every row, reading each request from its columns; NaN is a failed reading."""
+        check_number("max_steps", max_steps, 0, checks.MAX_COLUMNS, whole=True)
+        probabilities, variables = self._trace(self._finite_matrix(X), int(max_steps))
+        return Trace(probabilities, variables, self.site_.elapsed(variables))
+
+    def predict_proba(self, X: Any, max_steps: int | None = None) -> Floats:
+        """(rows, classes) at the end of each row's inspection."""
+        if max_steps is not None:
+            check_number("max_steps", max_steps, 0, whole=True)
+        return self._conclude(self._finite_matrix(X), max_steps)
+
+    def predict(self, X: Any, max_steps: int | None = None) -> Array:
+        return self.classes_[self.predict_proba(X, max_steps).argmax(axis=1)]
+
+    def index(self, variable: Any) -> int:
+        """The column of a variable, given by index or by name."""
+        if type(variable) in (int, str) and variable in self.plan.indices:
+            return self.plan.indices[variable]
+        return self._find(variable)
+
+    @cached_property
+    def plan(self) -> Plan:
+        site, columns = self.site_, range(self.n_features_in_)
+        keys: list[int | str] = list(self.feature_names_in_ or columns)
+        return Plan(
+            keys,
+            {key: column for column in columns for key in (column, keys[column])},
+            np.flatnonzero(self.monitored_).tolist(),
+            [(keys[column], site.place_name(column), site.units[column]) for column in columns],
+            site.place.tolist(),
+            site.costs().tolist(),
+        )
+
+    def check(self) -> None:
+        super().check()
+        require(self.monitored_.shape == (self.n_features_in_,), "bad monitored variables")
+        require(len(self.site_.units) == self.n_features_in_, "a site of the wrong size")
+
+    def _find(self, variable: Any) -> int:
+        if isinstance(variable, str) and self.feature_names_in_:
+            return checks.find_names([variable], self.feature_names_in_, "variable")[0]
+        is_index = isinstance(variable, Integral) and not isinstance(variable, bool)
+        if not (is_index and 0 <= variable < self.n_features_in_):
+            raise InputError(
+                f"There is no variable {variable!r}. Give an index from 0 to "
+                f"{self.n_features_in_ - 1}, or a name if X had named columns."
+            )
+        return int(variable)
+
+    def _finite_matrix(self, X: Any) -> Array:
+        matrix = self._matrix(X)
+        checks.refuse_infinite(matrix, self.feature_names_in_)
+        return matrix
+
+    def _trace(self, matrix: Array, steps: int) -> tuple[Floats, Ints]:
+        probabilities = np.empty((len(matrix), steps + 1, len(self.classes_)))
+        variables = np.full((len(matrix), steps), -1)
+        for row, values in enumerate(matrix):
+            for inspection in self._replay(values.tolist(), steps):
+                probabilities[row, inspection.steps :] = inspection.probabilities
+                if inspection.request:
+                    variables[row, inspection.steps] = self.index(inspection.request.variable)
+        return probabilities, variables
+
+    def _conclude(self, matrix: Array, max_steps: int | None) -> Floats:
+        probabilities = np.empty((len(matrix), len(self.classes_)))
+        for row, values in enumerate(matrix):
+            *_, inspection = self._replay(values.tolist(), max_steps)
+            probabilities[row] = inspection.probabilities
+        return probabilities
+
+    def _replay(self, values: list[float], max_steps: int | None) -> Iterator[Inspection]:
+        """The inspection of one recorded row, after each number of measurements."""
+        readings = {index: values[index] for index in self.plan.monitored}
+        inspection = self.start(readings, max_steps=max_steps)
+        yield inspection
+        while (request := inspection.request) is not None:
+            inspection.tell(request.variable, values[self.index(request.variable)])
+            yield inspection

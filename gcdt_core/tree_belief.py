@@ -1,0 +1,57 @@
+"""A tree's belief: the nodes at which its walk waits for a reading."""
+
+from typing import Any
+
+import numpy as np
+
+from faultscout_base.arrays import Floats
+from faultscout_base.kernels import interpreted
+from gcdt_core.tree import LEAF, Tree
+from gcdt_core.walk import FINISHED, descend
+
+_descend = interpreted(descend)
+
+
+class TreeBelief:
+    """There is one such node, until a failed reading sends the walk down both branches."""
+
+    def __init__(self, tree: Tree, n_variables: int) -> None:
+        self._tree = tree
+        # Memory views give Python numbers, several times faster than indexing an array.
+        columns: tuple[Any, ...] = (tree.variable, tree.threshold, tree.right, tree.mass)
+        self._table = [memoryview(column) for column in columns]
+        self._values = [0.0] * n_variables
+        self._known = [False] * n_variables
+        self._certain = 0
+        """The deepest node that every end lies under."""
+
+    def observe(self, variable: int, value: float) -> None:
+        self._values[variable] = value
+        self._known[variable] = True
+
+    def probabilities(self) -> Floats:
+        total = np.zeros(len(self._tree.class_weights))
+        for node, share in self._ends():
+            total += share * self._tree.probabilities[node]
+        return total
+
+    def ratings(self) -> dict[int, float]:
+        """The share of the answer that waits for each variable."""
+        shares: dict[int, float] = {}
+        for node, share in self._ends():
+            if (variable := self._table[0][node]) != LEAF:
+                shares[variable] = shares.get(variable, 0.0) + share
+        return shares
+
+    def _ends(self) -> list[tuple[int, float]]:
+        ends, resume = [], FINISHED
+        while True:
+            node, share, resume = _descend(
+                self._table, self._values, self._known, self._certain, resume
+            )
+            ends.append((node, share))
+            if resume == FINISHED:
+                break
+        if len(ends) == 1:
+            self._certain = node
+        return ends

@@ -1,0 +1,164 @@
+"""Walking the node table.
+
+The one rule for a missing value (NaN): it is never evidence. The walk goes down both branches,
+each weighted by its share of the training rows, and the answer is the mixture of where it ends.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Bools, Floats, Int32s, Ints
+from faultscout_base.checks import refuse_infinite
+from faultscout_base.kernels import kernel
+from gcdt_core.tree import LEAF, Tree
+
+FINISHED = 0
+_BLOCK_ROWS = 128
+
+
+@kernel(inline=True)
+def descend(table: Any, values: Any, known: Any, node: int, resume: int) -> tuple[int, float, int]:
+    """Go down from `node` to a leaf, or to a split on a variable that is not yet known.
+
+    Returns that end, its share of the answer, and the `resume` that leads to the next end, or
+    FINISHED. Start with `resume=FINISHED`. Descending again for each end needs no stack.
+    """
+    variable, threshold, right, mass = table
+    share, untaken = 1.0, FINISHED
+    while variable[node] != LEAF and known[variable[node]]:
+        value = values[variable[node]]
+        if value <= threshold[node]:
+            node += 1
+        elif value > threshold[node]:
+            node = right[node]
+        else:
+            both = mass[node + 1] + mass[right[node]]
+            if resume >= right[node]:
+                node = right[node]
+            else:
+                node, untaken = node + 1, right[node]
+            share *= mass[node] / both
+    return node, share, untaken
+
+
+def predict_proba(tree: Tree, matrix: Array) -> Floats:
+    """(rows, classes) with every variable known."""
+    nodes = _advance(tree, matrix, np.zeros(len(matrix), np.int64))
+    probabilities = tree.probabilities.take(nodes, axis=0)
+    if (stuck := tree.variable[nodes] != LEAF).any():
+        probabilities[stuck] = _mixtures(tree, matrix, stuck)
+    return probabilities
+
+
+def predict(tree: Tree, matrix: Array) -> Ints:
+    """(rows,) the likeliest class, without a probability for every row and class."""
+    nodes = _advance(tree, matrix, np.zeros(len(matrix), np.int64))
+    codes = tree.majority[nodes]
+    if (stuck := tree.variable[nodes] != LEAF).any():
+        codes[stuck] = _mixtures(tree, matrix, stuck).argmax(axis=1)
+    return codes
+
+
+def likeliest_leaves(tree: Tree, matrix: Array) -> Ints:
+    """(rows,) one leaf for each row: where a value is missing, by the heavier branch."""
+    nodes = _advance(tree, matrix, np.zeros(len(matrix), np.int64))
+    while (stuck := tree.variable[nodes] != LEAF).any():
+        left, right = nodes[stuck] + 1, tree.right[nodes[stuck]]
+        nodes[stuck] = np.where(tree.mass[left] >= tree.mass[right], left, right)
+        _advance(tree, matrix, nodes)
+    return nodes
+
+
+def measure(
+    tree: Tree, matrix: Array, monitored: Bools, steps: int
+) -> tuple[Int32s, Int32s, Bools]:
+    """Each row's node after 0 to `steps` measurements, and the variables measured (or -1).
+
+    The third result marks rows that met a missing value; theirs are not filled in.
+    """
+    nodes = np.zeros((len(matrix), steps + 1), np.int32)
+    asked = np.full((len(matrix), steps), -1, np.int32)
+    stuck = np.zeros(len(matrix), np.bool_)
+    _measure_rows(_table(tree), matrix, monitored.copy(), nodes, asked, stuck)
+    return nodes, asked, stuck
+
+
+def _table(tree: Tree) -> tuple[Int32s, Floats, Int32s, Floats]:
+    return tree.variable, tree.threshold, tree.right, tree.mass
+
+
+def _advance(tree: Tree, matrix: Array, nodes: Ints) -> Ints:
+    active = np.empty(_BLOCK_ROWS, np.uint64)
+    _advance_rows(tree.variable, tree.threshold, tree.right, matrix, nodes, active)
+    return nodes
+
+
+@kernel
+def _advance_rows(
+    variable: Int32s, threshold: Floats, right: Int32s, matrix: Array, nodes: Ints, active: Array
+) -> None:
+    """Move each row's node down to a leaf, or to a split whose value is not finite.
+
+    A block of rows takes each level together and without branching. One row alone would wait for
+    memory, and guess wrongly, at every other level.
+    """
+    for first in range(0, len(nodes), len(active)):
+        count = min(len(active), len(nodes) - first)
+        for slot in range(count):
+            active[slot] = first + slot
+        while count:
+            moving = 0
+            for slot in range(count):
+                row = active[slot]
+                node = nodes[row]
+                at = np.uint64(node)  # unsigned, so that Numba need not test for a negative index
+                value = np.float64(matrix[row, np.uint64(max(variable[at], 0))])
+                moves = np.int64((variable[at] != LEAF) & (abs(value) < np.inf))
+                jump = (right[at] - node - 1) * np.int64(value > threshold[at])
+                nodes[row] = node + moves * (1 + jump)
+                active[np.uint64(moving)] = row
+                moving += int(moves)
+            count = moving
+
+
+def _mixtures(tree: Tree, matrix: Array, rows: Bools) -> Floats:
+    values = np.ascontiguousarray(matrix[rows], dtype=np.float64)
+    if np.isinf(values).any():
+        refuse_infinite(matrix)
+    mixtures = np.zeros((len(values), len(tree.class_weights)))
+    _mix_rows(
+        _table(tree), tree.probabilities, values, np.ones(matrix.shape[1], np.bool_), mixtures
+    )
+    return mixtures
+
+
+@kernel
+def _mix_rows(table: Any, probabilities: Floats, matrix: Floats, known: Bools, out: Floats) -> None:
+    for row in range(len(matrix)):
+        resume = FINISHED
+        while True:
+            node, share, resume = descend(table, matrix[row], known, 0, resume)
+            for label in range(out.shape[1]):
+                out[row, label] += share * probabilities[node, label]
+            if resume == FINISHED:
+                break
+
+
+@kernel
+def _measure_rows(
+    table: Any, matrix: Array, known: Bools, nodes: Int32s, asked: Int32s, stuck: Bools
+) -> None:
+    variable, steps = table[0], asked.shape[1]
+    for row in range(len(matrix)):
+        node = 0
+        for step in range(steps + 1):
+            node, _, resume = descend(table, matrix[row], known, node, FINISHED)
+            stuck[row] |= resume != FINISHED
+            nodes[row, step] = node
+            if step < steps and variable[node] != LEAF:
+                asked[row, step] = variable[node]
+                known[variable[node]] = True
+        for measured in asked[row]:
+            if measured >= 0:
+                known[measured] = False
