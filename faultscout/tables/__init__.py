@@ -2,7 +2,16 @@
 
 from faultscout.tables.quality import EPISODE_NAMES, check_data, choose_inputs
 from faultscout.tables.reading import read_table
+from faultscout.tables.streams import SampleStream
 from faultscout.tables.table import Table
 from faultscout.tables.writing import write_table
 
-__all__ = ["EPISODE_NAMES", "Table", "check_data", "choose_inputs", "read_table", "write_table"]
+__all__ = [
+    "EPISODE_NAMES",
+    "SampleStream",
+    "Table",
+    "check_data",
+    "choose_inputs",
+    "read_table",
+    "write_table",
+]

@@ -63,7 +63,12 @@ def read_delimited(data: bytes, source: str, hand_typed: bool = False) -> Sheet:
 
 def _as_utf8_lines(data: bytes, source: str) -> bytes:
     if not data.isascii():
-        data = data.decode(detect_encoding(data, source)).removeprefix("\ufeff").encode()
+        if (encoding := detect_encoding(data)) is None:
+            raise InputError(
+                f"{source}: is not a table, or is in an unknown text encoding. "
+                "Save it as CSV in UTF-8, as Parquet or as Excel."
+            )
+        data = data.decode(encoding).removeprefix("\ufeff").encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # A line over the limit holds a whole block of half that size with no line end in it.

@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import fastexcel
 import polars as pl
 
 from faultscout.tables.source import check_size
@@ -11,12 +12,6 @@ from faultscout_base.checks import InputError
 
 def excel_as_text(data: bytes, source: str) -> bytes:
     """The largest visible worksheet as CSV, row for row."""
-    try:
-        import fastexcel
-    except ImportError:
-        raise InputError(
-            f"{source}: Excel files need an extra. Run: pip install 'faultscout[excel]'"
-        ) from None
     try:
         if data.startswith(b"PK"):
             parts = zipfile.ZipFile(io.BytesIO(data)).infolist()

@@ -1,5 +1,6 @@
 """Finding a column by name, whatever its letter case and spacing."""
 
+import fnmatch
 import re
 import unicodedata
 from collections import defaultdict
@@ -84,3 +85,15 @@ class Names:
                 )
             meant_by[column] = name
         return list(meant_by)
+
+    def matching(self, patterns: Sequence[str]) -> list[str]:
+        """The columns that each pattern means: a name, a topic above names, or a name with *."""
+        chosen: list[str] = []
+        for pattern in patterns:
+            key = fold(pattern).strip("/").replace("[", "[[]")
+            below = re.compile(
+                "/?" + fnmatch.translate(key) + "|/?" + fnmatch.translate(key + "/*")
+            )
+            found = [] if self.find(pattern) else [n for n in self.names if below.match(fold(n))]
+            chosen += found or [self.require(pattern)]
+        return list(dict.fromkeys(chosen))

@@ -1,38 +1,43 @@
 """The one reader: it tells a file's format from its first bytes."""
 
 import io
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from faultscout.files import PathLike
 from faultscout.tables.delimited import read_delimited
-from faultscout.tables.excel import excel_as_text
 from faultscout.tables.layout import column_names
 from faultscout.tables.limits import MAX_CELLS
 from faultscout.tables.sheet import Sheet
-from faultscout.tables.source import read_bytes, source_name
+from faultscout.tables.source import EXCEL_MAGIC, PARQUET_MAGIC, is_bag, read_bytes, source_name
 from faultscout.tables.table import Table
 from faultscout_base.checks import InputError
 
-PARQUET_MAGIC = b"PAR1"
-EXCEL_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
 
 def read_table(path: PathLike, *more_paths: PathLike) -> Table:
-    """Read CSV or TSV (plain or gzipped), Parquet or Excel; "-" is standard input.
+    """Read CSV or TSV (plain or gzipped), Parquet, Excel or a ROS bag; "-" is standard input.
 
     Several files become one table, with their columns matched by name.
     """
     return Table([read_sheet(each) for each in (path, *more_paths)])
 
 
-def read_sheet(path: PathLike, hand_typed: bool = False) -> Sheet:
+def read_sheet(path: PathLike, hand_typed: bool = False, fields: Sequence[str] = ()) -> Sheet:
+    """One file. Of a bag, only the topics that `fields` names are read, if it names any."""
+    if is_bag(path):
+        from faultscout.tables.bags import read_bag
+
+        return read_bag(Path(path), fields)
     source = source_name(path)
     data = read_bytes(path)
-    if data.startswith(PARQUET_MAGIC) and not data[4:5].isalnum():
+    if data.startswith(PARQUET_MAGIC):
         sheet = _read_parquet(data, source)
     elif data.startswith(EXCEL_MAGIC):
+        from faultscout.tables.excel import excel_as_text
+
         sheet = read_delimited(excel_as_text(data, source), source, hand_typed)
     else:
         sheet = read_delimited(data, source, hand_typed)

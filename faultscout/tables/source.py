@@ -5,15 +5,17 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from io import BufferedIOBase, BufferedReader
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from faultscout.files import PathLike
 from faultscout.tables.limits import FREELY_UNPACKED_BYTES, MAX_PACKING_RATIO, MAX_TABLE_BYTES
 from faultscout_base.checks import InputError
 
 STANDARD_INPUT = "-"
+PARQUET_MAGIC = b"PAR1\x15"
+EXCEL_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CHUNK_BYTES = 1 << 22
 
 
@@ -21,15 +23,17 @@ def source_name(path: PathLike) -> str:
     return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
+def is_bag(path: PathLike) -> bool:
+    return Path(path).suffix in (".bag", ".mcap", ".db3") or Path(path, "metadata.yaml").is_file()
+
+
 @contextmanager
-def open_bytes(path: PathLike) -> Iterator[BufferedIOBase]:
+def open_bytes(path: PathLike) -> Iterator[BufferedReader | gzip.GzipFile]:
     """Open a plain or gzipped file, or standard input for "-"."""
     try:
         with ExitStack() as stack:
-            file: BufferedReader[Any]
             if str(path) == STANDARD_INPUT:
-                file = BufferedReader(cast(BufferedReader, sys.stdin.buffer))
-                stack.callback(file.detach)
+                file = cast(BufferedReader, sys.stdin.buffer)
             else:
                 file = stack.enter_context(Path(path).open("rb"))
             yield gzip.GzipFile(fileobj=file) if file.peek(1).startswith(b"\x1f") else file
@@ -65,15 +69,10 @@ def check_size(unpacked: int, packed: int, source: str) -> None:
         )
 
 
-def detect_encoding(data: bytes, source: str) -> str:
+def detect_encoding(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # Tables hold too little prose to choose among every code page: left free, the library takes
     # valid UTF-8 for Korean.
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
-        raise InputError(
-            f"{source}: is not a table, or is in an unknown text encoding. "
-            "Save it as CSV in UTF-8, as Parquet or as Excel."
-        )
-    return match.encoding
+    return None if match is None else match.encoding

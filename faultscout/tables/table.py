@@ -130,7 +130,7 @@ class Table:
         """Where a cell is, for a message: file, row and column."""
         for sheet in self.sheets:
             if row < len(sheet):
-                return sheet.place(row, name)
+                return sheet.place(row, sheet.names.find(name) or name)
             row -= len(sheet)
         raise IndexError(row)
 

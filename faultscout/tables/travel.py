@@ -1,0 +1,88 @@
+"""A table of travel times between places, as a list of walks or as a square."""
+
+import numpy as np
+
+from faultscout.files import PathLike
+from faultscout.tables.limits import MAX_PLACES
+from faultscout.tables.names import fold, quote
+from faultscout.tables.reading import read_sheet
+from faultscout.tables.table import Table
+from faultscout_base.arrays import Floats
+from faultscout_base.checks import InputError
+
+Walk = tuple[str, str, float, int]  # from, to, seconds, and the row that says so
+
+
+def read_amounts(table: Table, name: str, signed: bool = False) -> Floats:
+    """A hand-typed column of numbers, NaN where empty. Here a word is a mistake, not a status."""
+    values = table.numbers([name])[:, 0]
+    texts = table.texts(name).tolist()
+    for row, (value, text) in enumerate(zip(values.tolist(), texts, strict=True)):
+        is_word = not any(map(str.isdigit, text)) and fold(text) not in ("", "-", "n/a", "nan")
+        if is_word or abs(value) > 1e100 or (value < 0 and not signed):
+            kind = "a number" if signed else "a number of at least 0"
+            raise InputError(
+                f"{table.place(row, name)}: {quote(text)} will not do. Write {kind}, or nothing."
+            )
+    return values
+
+
+def read_travel_times(path: PathLike, start: str | None) -> tuple[list[str], Floats]:
+    """The places, with the start first, and the seconds from each to each.
+
+    A walk takes as long both ways unless both are given. One that is not given takes the
+    quickest chain of those that are.
+    """
+    table = Table([read_sheet(path, hand_typed=True)])
+    walks = _walks(table)
+    spellings: dict[str, str] = {}
+    for origin, destination, _, row in walks:
+        if not origin or not destination:
+            raise InputError(f"{table.place(row, table.columns[0])}: lacks a place. Name it.")
+        spellings.setdefault(fold(origin), origin)
+        spellings.setdefault(fold(destination), destination)
+    if not 0 < len(spellings) <= MAX_PLACES:
+        raise InputError(f"{table.source}: must have times for 1 to {MAX_PLACES:,} places.")
+    keys = sorted(spellings, key=lambda key: key != fold(start or "start"))
+    index = {key: position for position, key in enumerate(keys)}
+    times = np.full((len(keys), len(keys)), np.inf)
+    for origin, destination, seconds, row in walks:
+        pair = index[fold(origin)], index[fold(destination)]
+        if times[pair] not in (np.inf, seconds):
+            raise InputError(
+                f"{table.place(row, table.columns[0])}: gives a second time from {quote(origin)} "
+                f"to {quote(destination)}. Keep one."
+            )
+        times[pair] = seconds
+    places = [spellings[key] for key in keys]
+    return places, _completed(times, places, table.source)
+
+
+def _walks(table: Table) -> list[Walk]:
+    if "from" in table and "to" in table:
+        origins, destinations = table.texts("from").tolist(), table.texts("to").tolist()
+        seconds = read_amounts(table, table.find("seconds", "cost", "time") or "seconds").tolist()
+        walks = list(zip(origins, destinations, seconds, range(len(table)), strict=True))
+    else:
+        origins = table.texts(table.columns[0]).tolist()
+        walks = [
+            (origins[row], destination, seconds, row)
+            for destination in table.columns[1:]
+            for row, seconds in enumerate(read_amounts(table, destination).tolist())
+        ]
+    return [walk for walk in walks if not np.isnan(walk[2])]
+
+
+def _completed(given: Floats, places: list[str], source: str) -> Floats:
+    given = np.where(np.isinf(given), given.T, given)
+    np.fill_diagonal(given, 0.0)
+    quickest = given.copy()
+    for via in range(len(places) if np.isinf(given).any() else 0):  # Floyd and Warshall
+        np.minimum(quickest, quickest[:, via, None] + quickest[via], out=quickest)
+    if np.isinf(quickest).any():
+        origin, destination = np.argwhere(np.isinf(quickest))[0]
+        raise InputError(
+            f"{source}: no walk leads from {quote(places[origin])} to "
+            f"{quote(places[destination])}. Add a time that links them."
+        )
+    return np.where(np.isinf(given), quickest, given)
