@@ -29,7 +29,10 @@ DECIMAL_PROOFS = {
 }
 _PROOF_PATTERNS = {mark: re.compile(pattern) for mark, pattern in DECIMAL_PROOFS.items()}
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:[.,'’ ][0-9]{3})+")
-_NUMBER_LIKE = re.compile(r"[-+−(]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?[-)]?")
+_NUMBER_LIKE = re.compile(
+    r"[-+−(]?(?:\d+(?:[.,'’\s]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?[-)]?"
+)
+BOTH_MARKS = ".,"
 
 
 def looks_like_number(cell: str) -> bool:
@@ -64,12 +67,13 @@ def parse_number(cell: str, mark: str | None) -> float:
     elif text.endswith("-"):
         text = "-" + text[:-1]
     mark = decimal_mark([text]) or mark
-    if mark is None and text.count(",") == 1 and _GROUPED.fullmatch(text):
+    doubtful = {None: ",", BOTH_MARKS: BOTH_MARKS}.get(mark, "")
+    if _GROUPED.fullmatch(text) and sum(map(text.count, doubtful)) == 1:
         raise ValueError(
-            "may have a decimal comma or a thousands comma. "
+            "may have a decimal mark or a thousands separator. "
             "Save the file with decimal points and no thousands separators"
         )
-    whole, _, fraction = text.partition(mark or ".")
+    whole, _, fraction = text.partition("," if mark == "," else ".")
     if _GROUPED.fullmatch(whole):
         whole = re.sub("[.,'’ ]", "", whole)
     plain = f"{whole}.{fraction}" if fraction else whole

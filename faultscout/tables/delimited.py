@@ -1,5 +1,6 @@
 """CSV and its relatives, as people and programs really save them."""
 
+import codecs
 import csv
 import io
 import re
@@ -33,13 +34,15 @@ _PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?\n|\n)
 
 def read_delimited(data: bytes, source: str, hand_typed: bool = False) -> Sheet:
     """Parse a text table. In a hand-typed one, rows may stop early and every row is data."""
-    data = _as_utf8_lines(data, source)
+    notes: list[str] = []
+    data = _with_plain_lines(_as_utf8(data, source, notes), source)
     lines = _first_lines(data, source)
     separator = find_separator(lines)
     rows = [split_line(line, separator) for line in lines]
     header = find_header(rows, source)
     names = column_names(rows[header], source)
-    notes = [f"{source}: the column names are in row {header + 1}."] if header else []
+    if header:
+        notes.append(f"{source}: the column names are in row {header + 1}.")
 
     start, units = header + 1, {}
     while not hand_typed and start < len(rows) and is_units_row(rows[start], rows[start + 1 :]):
@@ -61,17 +64,23 @@ def read_delimited(data: bytes, source: str, hand_typed: bool = False) -> Sheet:
     return Sheet(source, columns, kept + start + 1, mark, units, notes)
 
 
-def _as_utf8_lines(data: bytes, source: str) -> bytes:
-    if not data.isascii():
-        if (encoding := detect_encoding(data)) is None:
-            raise InputError(
-                f"{source}: is not a table, or is in an unknown text encoding. "
-                "Save it as CSV in UTF-8, as Parquet or as Excel."
-            )
-        data = data.decode(encoding).removeprefix("\ufeff").encode()
+def _as_utf8(data: bytes, source: str, notes: list[str]) -> bytes:
+    encoding = "utf_8" if data.isascii() else detect_encoding(data)
+    if encoding is None:
+        raise InputError(
+            f"{source}: is not a table, or is in an unknown text encoding. "
+            "Save it as CSV in UTF-8, as Parquet or as Excel."
+        )
+    if encoding == "cp1252":
+        notes.append(f"{source}: read as Windows-1252. If letters look wrong, save it as UTF-8.")
+    data = data if encoding == "utf_8" else data.decode(encoding).encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _with_plain_lines(data: bytes, source: str) -> bytes:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    # A line over the limit holds a whole block of half that size with no line end in it.
+    # A line over the limit is sure to cross one of these points.
     for block in range(0, len(data), MAX_LINE_BYTES // 2):
         start, end = data.rfind(b"\n", 0, block) + 1, data.find(b"\n", block)
         if (end if end >= 0 else len(data)) - start > MAX_LINE_BYTES:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from faultscout.tables.cells import is_word_value, looks_like_number
 from faultscout.tables.names import quote, tidy
@@ -61,7 +62,11 @@ def find_header(rows: Sequence[Row], source: str) -> int:
             f"{source}: found no row of column names above the data. Add one, with the same "
             "separator as the data (a comma, semicolon or tab)."
         )
-    return above.index(best)
+    header = above.index(best)
+    repeats_headings = any(left == right != "" for left, right in pairwise(rows[header]))
+    if repeats_headings and above[header + 1 : header + 2] == [best]:
+        return header + (not any(map(looks_like_number, rows[header + 1])))
+    return header
 
 
 def _holds_data(row: Row, used: Sequence[int]) -> bool:
@@ -115,13 +120,21 @@ def is_units_row(row: Row, below: Sequence[Row]) -> bool:
     return any(looks_like_number(cell) for column in columns.values() for cell in column)
 
 
+def is_total(row: Row) -> bool:
+    """Whether the row is a word such as Total, and then only numbers."""
+    filled = [cell.strip() for cell in row if cell.strip()]
+    if len(filled) < 2 or not _SUMMARY_WORD.fullmatch(filled[0]):
+        return False
+    return all(map(looks_like_number, filled[1:]))
+
+
 def could_be_footer(row: Row, width: int) -> bool:
     """Whether a row at the end reads as a remark or a total. Its first word must also be new."""
     first, *rest = (cell for cell in row if cell)
     if looks_like_number(first) or first[0].isdigit() or is_word_value(first):
         return False
-    if _SUMMARY_WORD.fullmatch(first):
-        return bool(rest) and all(map(looks_like_number, rest))
+    if is_total(row):
+        return True
     if len(row) < width:
         return sum(map(looks_like_number, rest)) <= 1
     return not rest and first == row[0] and re.search("[ :#`]", first) is not None and width > 1

@@ -9,7 +9,7 @@ from faultscout.tables.limits import MAX_LINE_BYTES
 from faultscout.tables.source import detect_encoding
 
 OVERSIZED = "\0oversized"  # stands for a line past the limit, whose text is not kept
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = MAX_LINE_BYTES // 2  # so that only a chunk's first line can be oversized
 
 
 def line_batches(file: BufferedIOBase) -> Iterator[list[str]]:

@@ -1,13 +1,19 @@
-"""The two line protocols of a stream, CSV and JSON Lines: lines in, columns of cells out."""
+"""The two line protocols of a stream, CSV and JSON Lines: lines in, columns of cells out.
+
+Each has two routes to the same cells. `split` takes any lines, one by one. `parse_plain` hands
+a replay's large batch to Polars, and gives it up at the first thing that is not a plain number.
+"""
 
 import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from faultscout.tables.layout import SEPARATORS, column_names, is_units_row, split_line
+import polars as pl
+
+from faultscout.tables.layout import SEPARATORS, column_names, is_total, is_units_row, split_line
 from faultscout.tables.lines import OVERSIZED
-from faultscout.tables.names import Names, split_unit
+from faultscout.tables.names import Names, fold, split_unit
 from faultscout_base.checks import InputError
 
 Skip = Callable[[int, str], None]  # a line's number and what is wrong with it
@@ -15,7 +21,15 @@ Skip = Callable[[int, str], None]  # a line's number and what is wrong with it
 
 class Cells(NamedTuple):
     line_numbers: Sequence[int]
-    columns: list[list[Any]]  # one for each wanted name; None where an optional one is absent
+    readings: list[Any]  # for each wanted name, a list of cells or an array of numbers
+    runs: list[Any]  # the optional column's cells, None where it is absent
+
+
+def _plain_cells(frame: pl.DataFrame, keys: Sequence[str | None], first: int) -> Cells:
+    nothing = pl.Series([None] * frame.height)
+    *readings, runs = (nothing if key is None else frame[key] for key in keys)
+    numbers = [column.cast(pl.Float64).to_numpy() for column in readings]
+    return Cells(range(first, first + frame.height), numbers, runs.to_list())
 
 
 def header_separator(line: str, wanted: Sequence[str]) -> str | None:
@@ -40,22 +54,39 @@ class CsvRecords:
         found = [*names.require_all(wanted), names.find(optional)]
         self._positions = [None if name is None else names.names.index(name) for name in found]
         self.units = [split_unit(name or "")[1] for name in found]
-        self._seen_data = False
+        self._seen_data = self._seen_total = False
+
+    def parse_plain(self, lines: list[str], first: int) -> Cells | None:
+        width, text = len(self._header), "\n".join(lines)
+        if '"' in text or text.count(self._separator) != (width - 1) * len(lines):
+            return None
+        keys = [None if at is None else str(at) for at in self._positions]
+        schema = {str(at): pl.Float64 if str(at) in keys[:-1] else pl.String for at in range(width)}
+        try:
+            frame = pl.read_csv(
+                text.encode(), has_header=False, separator=self._separator, schema=schema
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        has_empty_row = self._separator * (width - 1) in lines
+        if has_empty_row or is_total(lines[-1].split(self._separator)) or not self._seen_data:
+            return None
+        return _plain_cells(frame, keys, first)
 
     def split(self, lines: list[str], first: int, skip: Skip) -> Cells:
-        width, separator = len(self._header), self._separator
-        text = separator.join(lines)
-        counts = {line.count(separator) for line in lines}
-        plain = counts == {width - 1} and '"' not in text and self._header_line not in lines
-        numbers: Sequence[int]
-        if plain and self._seen_data:
-            numbers, cells = range(first, first + len(lines)), text.split(separator)
-        else:
-            numbers, cells = self._split_each(lines, first, skip)
-        absent = [None] * len(numbers)
-        return Cells(
-            numbers, [absent if at is None else cells[at::width] for at in self._positions]
-        )
+        numbers, cells = self._split_each(self._without_total(lines, first, skip), first, skip)
+        absent, width = [None] * len(numbers), len(self._header)
+        *readings, runs = (absent if at is None else cells[at::width] for at in self._positions)
+        return Cells(numbers, readings, runs)
+
+    def _without_total(self, lines: list[str], first: int, skip: Skip) -> list[str]:
+        """A row of totals can only be the last. If the word comes again, it names a run."""
+        last = next((at for at in reversed(range(len(lines))) if lines[at].strip()), 0)
+        if self._seen_total or not is_total(split_line(lines[last], self._separator)):
+            return lines
+        self._seen_total = True
+        skip(first + last, "holds totals")
+        return lines[:last]
 
     def _split_each(self, lines: list[str], first: int, skip: Skip) -> tuple[list[int], list[str]]:
         width, separator = len(self._header), self._separator
@@ -104,7 +135,30 @@ class JsonRecords:
                 numbers.append(number)
                 cells += map(record.get, keys)
         width = len(self._wanted)
-        return Cells(numbers, [cells[at::width] for at in range(width)])
+        *readings, runs = (cells[at::width] for at in range(width))
+        return Cells(numbers, readings, runs)
+
+    def parse_plain(self, lines: list[str], first: int) -> Cells | None:
+        text = "\n".join(lines)
+        if text.count("{") != len(lines) or text.count("[") > 64:  # Deep nesting could crash it.
+            return None
+        try:
+            frame = pl.read_ndjson(text.encode(), infer_schema_length=50)
+            keys = self._keys_for(tuple(frame.columns))
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, InputError):
+            return None
+        readings = pl.DataFrame(
+            [frame[key].alias(str(at)) for at, key in enumerate(keys[:-1]) if key]
+        )
+        is_plain = (
+            frame.height == len(lines)
+            and sum(frame.count().row(0)) == text.count('":') - text.count("null")  # none lost
+            and len(set(map(fold, frame.columns))) == frame.width
+            and all(dtype.is_numeric() for dtype in readings.dtypes)
+            and readings.width
+            and not readings.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+        )
+        return _plain_cells(frame, keys, first) if is_plain else None
 
     def _match_keys(self, keys: tuple[str, ...]) -> list[str | None]:
         names = Names(keys, self._source)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from faultscout.tables.cells import (
+    BOTH_MARKS,
     DECIMAL_PROOFS,
     is_word_value,
     looks_like_number,
@@ -84,7 +85,9 @@ class Sheet:
             return values.to_numpy()
         cells = cells.str.strip_chars()
         mark = self._column_mark(cells)
-        plain = cells.str.replace_many([".", ","], ["!", "."]) if mark == "," else cells
+        # Spoil the points that may not be decimal, so that Polars leaves those cells unread.
+        plain = cells if mark in (".", None) else cells.str.replace_all(".", "!", literal=True)
+        plain = plain.str.replace(",", ".", literal=True) if mark == "," else plain
         values = plain.cast(pl.Float64, strict=False)
         unread = (values.is_null() & (cells != "")).arg_true()
         others = cells.gather(unread)
@@ -100,11 +103,11 @@ class Sheet:
         return result
 
     def _column_mark(self, cells: pl.Series) -> str | None:
-        """The column's own evidence outranks the file's; a column with both marks has none."""
+        """The column's own evidence outranks the file's."""
         proven = [mark for mark, proof in DECIMAL_PROOFS.items() if cells.str.contains(proof).any()]
         if not proven:
             return self.mark
-        return proven[0] if len(proven) == 1 else None
+        return proven[0] if len(proven) == 1 else BOTH_MARKS
 
     def _parse_cell(self, column: str, cell: str, mark: str | None) -> float:
         try:

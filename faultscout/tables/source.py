@@ -4,7 +4,7 @@ import gzip
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
 from typing import cast
@@ -70,9 +70,11 @@ def check_size(unpacked: int, packed: int, source: str) -> None:
 
 
 def detect_encoding(data: bytes) -> str | None:
+    """Valid UTF-8 is UTF-8: tables hold too little prose for a statistical guess to overrule it."""
+    with suppress(UnicodeDecodeError):
+        data.decode()
+        return "utf_8"
     from charset_normalizer import from_bytes
 
-    # Tables hold too little prose to choose among every code page: left free, the library takes
-    # valid UTF-8 for Korean.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    match = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=1.0).best()
     return None if match is None else match.encoding

@@ -1,0 +1,87 @@
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from faultscout import InputError, read_table
+from faultscout.tables import SampleStream
+
+MOMENTS = [datetime(2024, 1, 12, 23, 59, tzinfo=UTC) + timedelta(minutes=n) for n in range(5)]
+SECONDS = np.array([moment.timestamp() for moment in MOMENTS])
+STEPS = np.arange(5) * 0.01
+
+
+def from_table(path, name):
+    return read_table(path).seconds(name)
+
+
+def from_stream(path, name):
+    return np.concatenate([block.times for block in SampleStream(path, ["a"], name)])
+
+
+def log(name, cells):
+    return f"{name};a\n" + "".join(f"{cell};1\n" for cell in cells)
+
+
+@pytest.mark.parametrize("read", [from_table, from_stream])
+class TestBothReaders:
+    @pytest.mark.parametrize(
+        "spelling",
+        [
+            "%Y-%m-%d %H:%M:%S",
+            "%Y-%m-%dT%H:%M:%S.%fZ",
+            "%Y-%m-%dT%H:%M:%S+00:00",
+            "%Y-%m-%d %H:%M:%S,%f",
+            "%Y/%m/%d %H:%M UTC",
+            "%Y%m%d:%H%M",
+            "%Y%m%dT%H%M%S",
+            "%d/%m/%Y %H:%M",
+            "%m/%d/%y %I:%M:%S %p",
+            "%d.%m.%Y %H:%M:%S",
+            "%d-%b-%y %H:%M:%S",
+            "%d %B %Y %H:%M",
+            "%b %d, %Y %H:%M",
+        ],
+    )
+    def test_dates(self, save, read, spelling):
+        path = save(log("when", [moment.strftime(spelling) for moment in MOMENTS]))
+        assert read(path, "when").tolist() == SECONDS.tolist()
+
+    @pytest.mark.parametrize(
+        ("name", "cells", "expected"),
+        [
+            ("time", STEPS, STEPS),
+            ("time", SECONDS, SECONDS),
+            ("time", SECONDS.astype(int) * 10**3, SECONDS),
+            ("time", SECONDS.astype(int) * 10**6, SECONDS),
+            ("time", SECONDS.astype(int) * 10**9, SECONDS),
+            ("time", np.arange(5) * 10**7, STEPS),
+            ("time_ms", np.arange(5) * 10, STEPS),
+            ("t [µs]", np.arange(5) * 10**4, STEPS),
+            ("time", (SECONDS[0] + STEPS) / 86_400 + 25_569, SECONDS[0] + STEPS),
+            ("time", [f"0:01:00.0{step}" for step in range(5)], 60 + STEPS),
+        ],
+    )
+    def test_units(self, save, read, name, cells, expected):
+        assert_allclose(read(save(log(name, cells)), name), expected, rtol=0, atol=1e-6)
+
+    def test_zones_count(self, save, read):
+        path = save(log("t", ["2024-10-27T02:59:00+02:00", "2024-10-27T02:00:00+01:00"]))
+        assert np.diff(read(path, "t")).tolist() == [60]
+
+    def test_day_or_month_first_is_not_guessed(self, save, read):
+        with pytest.raises(InputError, match=r" 2, .*'01/02/1970' may have the day or the month"):
+            read(save(log("t", ["01/02/1970"])), "t")
+        assert read(save(log("t (MM/DD/YYYY)", ["01/02/1970"])), "t").tolist() == [86_400]
+        assert read(save(log("t (DD/MM/YYYY)", ["01/02/1970"])), "t").tolist() == [31 * 86_400]
+
+
+def test_date_and_time_apart(save):
+    table = read_table(save("Date,Time,a\n01.01.1970,23:59,1\n02.01.1970,00:01,2\n"))
+    assert table.seconds("time").tolist() == table.seconds("date").tolist() == [86_340, 86_460]
+
+
+def test_a_cell_that_is_no_time_is_named(save):
+    with pytest.raises(InputError, match="row 3, column 't': '2024-13-01' is not a time"):
+        from_table(save(log("t", ["2024-01-01", "2024-13-01"])), "t")
