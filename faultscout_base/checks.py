@@ -76,7 +76,8 @@ def as_floats(values: Any, name: str) -> Array:
         if array.dtype.kind in "cmM":
             raise TypeError(f"it holds {array.dtype}")
         precision = np.float32 if array.dtype == np.float32 else np.float64
-        return np.asarray(np.ma.filled(array.astype(precision, copy=False), np.nan))
+        floats: Any = array.astype(precision, copy=False)
+        return np.asarray(floats.filled(np.nan) if hasattr(floats, "mask") else floats)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold numbers, with NaN for none: {error}") from None
 

@@ -21,14 +21,20 @@ _REORDER_SUMS = {"reassoc", "contract", "nsz"}
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, inline: bool = False, fastmath: bool = False) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, *, inline: bool = False, fastmath: bool = False) -> Any:
+def kernel(
+    *, inline: bool = False, fastmath: bool = False, allocates: bool = True
+) -> Callable[[Function], Function]: ...
+def kernel(
+    function: Any = None, /, *, inline: bool = False, fastmath: bool = False, allocates: bool = True
+) -> Any:
     """Compile a function on its first call: serial, free of the GIL, and cached on disk.
 
     `inline` pastes the body into the kernels that call it; `fastmath` lets sums be reordered.
+    With `allocates=False` a kernel can neither make nor return an array, and in exchange pays for
+    no reference counts, which are atomic and otherwise guard every array passed to an inline.
     """
     if function is None:
-        return partial(kernel, inline=inline, fastmath=fastmath)
+        return partial(kernel, inline=inline, fastmath=fastmath, allocates=allocates)
     if not COMPILED:
         return function
     compiled = numba.njit(
@@ -37,6 +43,7 @@ def kernel(function: Any = None, /, *, inline: bool = False, fastmath: bool = Fa
         inline="always" if inline else "never",
         fastmath=_REORDER_SUMS if fastmath else False,
         no_cfunc_wrapper=True,
+        _nrt=allocates,
     )(function)
     with suppress(RuntimeError):  # no writable folder: compile in each process
         compiled.enable_caching()

@@ -44,10 +44,10 @@ class DecisionTree(Classifier):
         return self
 
     def predict(self, X: Any) -> Array:
-        return self.classes_[walk.predict(self.tree_, self._matrix(X))]
+        return walk.predict(self.tree_, self._matrix(X), self.classes_, self.n_jobs)
 
     def predict_proba(self, X: Any) -> Floats:
-        return walk.predict_proba(self.tree_, self._matrix(X))
+        return walk.predict_proba(self.tree_, self._matrix(X), self.n_jobs)
 
     def apply(self, X: Any) -> Ints:
         """Each row's leaf in `tree_`; where a value is missing, by the heavier branch."""

@@ -16,6 +16,7 @@ from gcdt_core.tree import LEAF, Tree
 # two rows whose values lie either side of the threshold.
 _START, _STOP, _COLUMN, _LOWER, _UPPER = range(5)
 _CELLS_WORTH_THREADS = 2**18
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 class Limits(NamedTuple):
@@ -63,6 +64,7 @@ def _grow_branch(
         node = nodes[n_nodes]
         n_nodes += 1
         node[_START], node[_STOP], node[_COLUMN] = start, stop, NO_SPLIT
+        node[_LOWER] = node[_UPPER] = 0
         if not _may_split(entries[0, start:stop], counts, depth, split):
             continue
         _, column, size = best_split(entries, start, stop, counts, weights, leaf)
@@ -151,36 +153,44 @@ def _split_on_threads(
 
 
 def _as_tree(nodes: Ints, rows: SortedRows) -> Tree:
-    splits = np.flatnonzero(nodes[:, _COLUMN] != NO_SPLIT)
-    chosen = np.asarray(rows.variables)[nodes[splits, _COLUMN]]
-    neighbours = rows.matrix[nodes[splits, _LOWER:], chosen[:, None]].astype(np.float64)
-    variable, threshold = np.full(len(nodes), LEAF, np.int32), np.zeros(len(nodes))
-    right = np.zeros(len(nodes), np.int32)
-    variable[splits] = chosen
-    threshold[splits] = _thresholds(*neighbours.T)
-    right[splits] = np.searchsorted(nodes[:, _START], nodes[splits + 1, _STOP])
-    counts = _count_nodes(rows.entries[0], nodes, len(rows.class_weights))
+    variable = np.array([*rows.variables, LEAF], np.int32)[nodes[:, _COLUMN]]  # NO_SPLIT is last
+    neighbours = rows.matrix[nodes[:, _LOWER:], variable[:, None]].astype(np.float64, order="C")
+    threshold, right = np.zeros(len(nodes)), np.zeros(len(nodes), np.int32)
+    counts = np.zeros((len(nodes), len(rows.class_weights)), np.int32)
+    _describe_nodes(nodes, neighbours, rows.entries[0], threshold, right, counts)
     return Tree(variable, threshold, right, counts, rows.class_weights)
 
 
 @kernel
-def _count_nodes(column: Ints, nodes: Ints, n_classes: int) -> Int32s:
-    counts = np.zeros((len(nodes), n_classes), np.int32)
-    for node in range(len(nodes)):
-        for entry in column[nodes[node, _START] : nodes[node, _STOP]]:
-            counts[node, class_of(entry)] += 1
-    return counts
+def _describe_nodes(
+    nodes: Ints, neighbours: Floats, column: Ints, threshold: Floats, right: Int32s, counts: Int32s
+) -> None:
+    """Fill in the node table from the last node up, so that children come before their parent."""
+    successor = np.empty(len(nodes), np.int64)  # the first node past each node's branch
+    for node in range(len(nodes) - 1, -1, -1):
+        if nodes[node, _COLUMN] == NO_SPLIT:
+            successor[node] = node + 1
+            for position in range(nodes[node, _START], nodes[node, _STOP]):
+                counts[node, class_of(column[position])] += 1
+            continue
+        right[node] = successor[node + 1]
+        successor[node] = successor[right[node]]
+        threshold[node] = _threshold(neighbours[node, 0], neighbours[node, 1])
+        for label in range(counts.shape[1]):
+            counts[node, label] = counts[node + 1, label] + counts[right[node], label]
 
 
-def _thresholds(lower: Floats, upper: Floats) -> Floats:
-    """Midpoints, moved to the nearest place where float32 rounding changes, if one lies between.
+@kernel(inline=True)
+def _threshold(lower: float, upper: float) -> float:
+    """The midpoint, moved to the nearest place where float32 rounding changes, if one lies between.
 
     A reading then goes the same way as a float64 here and as a float32 on a microcontroller.
     """
-    middle = np.clip(lower / 2 + upper / 2, lower, np.nextafter(upper, -np.inf))
-    with np.errstate(over="ignore", invalid="ignore"):
-        highest = np.nextafter(upper.astype(np.float32), np.float32(-np.inf))
-        below = np.minimum(middle.astype(np.float32), highest)
-        edge = (below.astype(np.float64) + np.nextafter(below, np.float32(np.inf))) / 2
-        edge = np.where(edge.astype(np.float32) == below, edge, np.nextafter(edge, -np.inf))
-    return np.where((lower <= edge) & (edge < upper), edge, middle)
+    middle = min(max(lower / 2 + upper / 2, lower), np.nextafter(upper, -np.inf))
+    if max(abs(lower), abs(upper)) > _LARGEST_FLOAT32:
+        return middle
+    below = min(np.float32(middle), np.nextafter(np.float32(upper), np.float32(-np.inf)))
+    edge = (np.float64(below) + np.float64(np.nextafter(below, np.float32(np.inf)))) / 2
+    if np.float32(edge) != below:
+        edge = np.nextafter(edge, -np.inf)
+    return edge if lower <= edge < upper else middle

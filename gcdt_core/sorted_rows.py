@@ -23,7 +23,7 @@ ROW_MASK = 2**_CLASS_SHIFT - 1
 _CLASS_MASK = 2 ** (_RANK_SHIFT - _CLASS_SHIFT) - 1
 MISSING = ROW_MASK
 """The rank of NaN, above every other."""
-_CELLS_A_BLOCK = 2**16
+_CELLS_A_BLOCK, _MOST_BLOCKS, _ROWS_IN_CACHE = 2**16, 15, 2**11
 
 
 @kernel(inline=True)
@@ -62,10 +62,13 @@ class SortedRows:
         classes = codes.astype(np.int16)
 
         def sort_block(block: slice) -> None:
-            values = np.ascontiguousarray(matrix.T[variables[block]], dtype=np.float64)
+            values = np.empty(entries[block].shape)
+            for rows in slices(len(matrix), 1 + len(matrix) // _ROWS_IN_CACHE):
+                values[:, rows] = matrix[rows].T[variables[block]]
             _sort_columns(values, classes, entries[block])
 
-        thread_map(sort_block, slices(len(variables), 1 + entries.size // _CELLS_A_BLOCK), n_jobs)
+        blocks = 1 + min(entries.size // _CELLS_A_BLOCK, _MOST_BLOCKS)
+        thread_map(sort_block, slices(len(variables), blocks), n_jobs)
         return cls(matrix, class_weights, variables, entries, 0, len(matrix))
 
     def __len__(self) -> int:
@@ -106,7 +109,7 @@ def _pack_keys(values: Floats, keys: Ints) -> None:
         for row in range(values.shape[1]):
             value = values[column, row]
             bits = np.int64(np.float32(value).view(np.int32))
-            order = bits if bits >= 0 else -(bits & 0x7FFFFFFF)
+            order = bits ^ ((bits >> 31) & 0x7FFFFFFF)  # negative floats count the other way
             keys[column, row] = (0x7FFFFFFF if np.isnan(value) else order) << 32 | row
 
 

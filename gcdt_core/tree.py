@@ -9,6 +9,14 @@ from faultscout_base.arrays import Array, Floats, Int32s, Ints
 from faultscout_base.checks import require
 
 LEAF = -1
+TIE = 2.0**-16
+"""Figures within this fraction of each other count as equal, so that C breaks ties alike."""
+
+
+def likeliest(probabilities: Array) -> Ints:
+    """The likeliest class over the last axis; in a tie, the first."""
+    highest = probabilities.max(axis=-1, keepdims=True)
+    return (probabilities >= highest * (1 - TIE)).argmax(axis=-1)
 
 
 def gini(probabilities: Array) -> Floats:
@@ -67,7 +75,7 @@ class Tree:
     @cached_property
     def majority(self) -> Ints:
         """(nodes,) the likeliest class; in a tie, the first."""
-        return self.probabilities.argmax(axis=1)
+        return likeliest(self.probabilities)
 
     @property
     def fits_float32(self) -> bool:

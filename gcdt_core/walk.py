@@ -11,10 +11,11 @@ import numpy as np
 from faultscout_base.arrays import Array, Bools, Floats, Int32s, Ints
 from faultscout_base.checks import refuse_infinite
 from faultscout_base.kernels import kernel
-from gcdt_core.tree import LEAF, Tree
+from faultscout_base.threads import slices, thread_count, thread_map
+from gcdt_core.tree import LEAF, Tree, likeliest
 
 FINISHED = 0
-_BLOCK_ROWS = 128
+_ROWS_WORTH_THREADS = 2**14
 
 
 @kernel(inline=True)
@@ -42,31 +43,35 @@ def descend(table: Any, values: Any, known: Any, node: int, resume: int) -> tupl
     return node, share, untaken
 
 
-def predict_proba(tree: Tree, matrix: Array) -> Floats:
+def predict_proba(tree: Tree, matrix: Array, n_jobs: int = 1) -> Floats:
     """(rows, classes) with every variable known."""
-    nodes = _advance(tree, matrix, np.zeros(len(matrix), np.int64))
+    nodes = np.zeros(len(matrix), np.int64)
+    any_stuck = _advance(tree, matrix, nodes, n_jobs)
     probabilities = tree.probabilities.take(nodes, axis=0)
-    if (stuck := tree.variable[nodes] != LEAF).any():
+    if any_stuck:
+        stuck = tree.variable[nodes] != LEAF
         probabilities[stuck] = _mixtures(tree, matrix, stuck)
     return probabilities
 
 
-def predict(tree: Tree, matrix: Array) -> Ints:
-    """(rows,) the likeliest class, without a probability for every row and class."""
-    nodes = _advance(tree, matrix, np.zeros(len(matrix), np.int64))
-    codes = tree.majority[nodes]
-    if (stuck := tree.variable[nodes] != LEAF).any():
-        codes[stuck] = _mixtures(tree, matrix, stuck).argmax(axis=1)
-    return codes
+def predict(tree: Tree, matrix: Array, classes: Array, n_jobs: int = 1) -> Array:
+    """(rows,) the likeliest of `classes`, without a probability for every row and class."""
+    nodes = np.zeros(len(matrix), np.int64)
+    any_stuck = _advance(tree, matrix, nodes, n_jobs)
+    labels = classes[tree.majority.take(nodes)]
+    if any_stuck:
+        stuck = tree.variable[nodes] != LEAF
+        labels[stuck] = classes[likeliest(_mixtures(tree, matrix, stuck))]
+    return labels
 
 
 def likeliest_leaves(tree: Tree, matrix: Array) -> Ints:
     """(rows,) one leaf for each row: where a value is missing, by the heavier branch."""
-    nodes = _advance(tree, matrix, np.zeros(len(matrix), np.int64))
-    while (stuck := tree.variable[nodes] != LEAF).any():
+    nodes = np.zeros(len(matrix), np.int64)
+    while _advance(tree, matrix, nodes):
+        stuck = tree.variable[nodes] != LEAF
         left, right = nodes[stuck] + 1, tree.right[nodes[stuck]]
         nodes[stuck] = np.where(tree.mass[left] >= tree.mass[right], left, right)
-        _advance(tree, matrix, nodes)
     return nodes
 
 
@@ -88,38 +93,34 @@ def _table(tree: Tree) -> tuple[Int32s, Floats, Int32s, Floats]:
     return tree.variable, tree.threshold, tree.right, tree.mass
 
 
-def _advance(tree: Tree, matrix: Array, nodes: Ints) -> Ints:
-    active = np.empty(_BLOCK_ROWS, np.uint64)
-    _advance_rows(tree.variable, tree.threshold, tree.right, matrix, nodes, active)
-    return nodes
+def _advance(tree: Tree, matrix: Array, nodes: Ints, n_jobs: int = 1) -> bool:
+    """Move each row's node down to a leaf; True if some stop at a value that is not finite."""
+
+    def advance(rows: slice) -> bool:
+        return _advance_rows(tree.variable, tree.threshold, tree.right, matrix[rows], nodes[rows])
+
+    # A slice of any other layout would be a new type, and compile the kernel again.
+    if len(matrix) < _ROWS_WORTH_THREADS or not matrix.flags.c_contiguous:
+        return advance(slice(None))
+    return any(thread_map(advance, slices(len(matrix), thread_count(n_jobs)), n_jobs))
 
 
 @kernel
 def _advance_rows(
-    variable: Int32s, threshold: Floats, right: Int32s, matrix: Array, nodes: Ints, active: Array
-) -> None:
-    """Move each row's node down to a leaf, or to a split whose value is not finite.
-
-    A block of rows takes each level together and without branching. One row alone would wait for
-    memory, and guess wrongly, at every other level.
-    """
-    for first in range(0, len(nodes), len(active)):
-        count = min(len(active), len(nodes) - first)
-        for slot in range(count):
-            active[slot] = first + slot
-        while count:
-            moving = 0
-            for slot in range(count):
-                row = active[slot]
-                node = nodes[row]
-                at = np.uint64(node)  # unsigned, so that Numba need not test for a negative index
-                value = np.float64(matrix[row, np.uint64(max(variable[at], 0))])
-                moves = np.int64((variable[at] != LEAF) & (abs(value) < np.inf))
-                jump = (right[at] - node - 1) * np.int64(value > threshold[at])
-                nodes[row] = node + moves * (1 + jump)
-                active[np.uint64(moving)] = row
-                moving += int(moves)
-            count = moving
+    variable: Int32s, threshold: Floats, right: Int32s, matrix: Array, nodes: Ints
+) -> bool:
+    """The common case of `descend`. Its indices are unsigned, so that none is tested for a wrap."""
+    any_stuck = False
+    for row in range(len(nodes)):
+        node = np.uint64(nodes[row])
+        while variable[node] >= 0:
+            value = np.float64(matrix[row, np.uint64(variable[node])])
+            if not abs(value) < np.inf:
+                any_stuck = True
+                break
+            node = node + np.uint64(1) if value <= threshold[node] else np.uint64(right[node])
+        nodes[row] = node
+    return any_stuck
 
 
 def _mixtures(tree: Tree, matrix: Array, rows: Bools) -> Floats:

@@ -1,0 +1,117 @@
+"""The CART and the grafted trees beside scikit-learn's tree, on the simulated plant."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks.harness import Bench, median_seconds
+from faultscout_base.arrays import Array
+from gcdt_core import AdaptiveTree, DecisionTree, MixedTree, cooling_water
+
+_SETTINGS: dict[str, Any] = {"max_depth": 20, "min_samples_leaf": 10}
+
+
+def run(bench: Bench) -> None:
+    module = bench.peer("sklearn.tree")
+    peer = module and module.DecisionTreeClassifier(random_state=0, **_SETTINGS)
+    train, test, validation = cooling_water.simulate(0, every=20 if bench.quick else 1)
+    X, y = train.X[~validation], np.unique(train.fault[~validation], return_inverse=True)[1]
+
+    def fit_adt() -> object:
+        model = AdaptiveTree(cooling_water.MONITORED, n_jobs=2)
+        return model.fit(train.X, train.fault, validation=validation)
+
+    _fit_large(bench, peer, X, y, fit_adt)
+    _predict(bench, peer, X, y, test.X)
+    small = np.random.default_rng(0).choice(len(X), 500, replace=False)
+    _race_fit(bench, peer, "500 x 30", np.ascontiguousarray(X[small, -30:]), y[small], 8)
+    for name, (matrix, labels) in _awkward_tables(1_000 if bench.quick else 20_000).items():
+        _race_fit(bench, peer, name, matrix, labels, 2, rounds=1)
+
+
+def _fit_large(bench: Bench, peer: Any, X: Array, y: Array, fit_adt: Callable[[], object]) -> None:
+    jobs = {
+        "one thread": (partial(DecisionTree(n_jobs=1, **_SETTINGS).fit, X, y), 15),
+        "two threads": (partial(DecisionTree(n_jobs=2, **_SETTINGS).fit, X, y), 25),
+        "the whole ADT on two threads": (fit_adt, 2),
+    }
+    ours = median_seconds({name: job for name, (job, _) in jobs.items()}, 1 if bench.quick else 3)
+    size = f"fit {len(X):,} x {X.shape[1]}"
+    for name, seconds in ours.items():
+        bench.record(f"{size}, {name}", seconds, "s")
+    tracemalloc.start()  # sees NumPy's arrays, and those that kernels allocate
+    tree = DecisionTree(n_jobs=2, **_SETTINGS).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    bench.record(f"{size}, extra memory", peak / X.nbytes, "x the input", at_most=4)
+    bench.record("training accuracy", 100 * tree.score(X, y), "%")
+    bench.record("nodes", len(tree.tree_))
+    if peer:
+        start = time.perf_counter()
+        peer.fit(X, y)
+        theirs = time.perf_counter() - start
+        bench.record(f"{size}, scikit-learn", theirs, "s")
+        for name, (_, target) in jobs.items():
+            bench.record(f"{size}, {name}, speed-up", theirs / ours[name], "x", at_least=target)
+        bench.record("training accuracy, scikit-learn", 100 * peer.score(X, y), "%")
+        bench.record("nodes, scikit-learn", peer.tree_.node_count)
+
+
+def _predict(bench: Bench, peer: Any, X: Array, y: Array, unseen: Array) -> None:
+    tree = DecisionTree(**_SETTINGS).fit(X, y)
+    for rows in (unseen, X):
+        peers = {"scikit-learn": partial(peer.predict, rows)} if peer else {}
+        bench.race(f"predict {len(rows):,} rows", partial(tree.predict, rows), peers, at_least=3)
+
+    model = MixedTree(cooling_water.MONITORED).fit(X, y)
+    rows = unseen[:: len(unseen) // 200].tolist()
+    starts = [{index: row[index] for index in cooling_water.MONITORED} for row in rows]
+    steps, peer_calls = [], []
+    for _ in range(15):
+        steps.append(_seconds_a_step([model.start(start) for start in starts], rows))
+        if peer:
+            peer_calls.append(median_seconds({"": partial(peer.predict, unseen[:1])}, 1)[""])
+    bench.record("one inspection step", 1e6 * np.median(steps), "us")
+    if peer:
+        bench.record("one-row predict, scikit-learn", 1e6 * np.median(peer_calls), "us")
+        ratio = np.median(peer_calls) / np.median(steps)
+        bench.record("one inspection step, speed-up", ratio, "x", at_least=30)
+
+
+def _seconds_a_step(inspections: list[Any], rows: list[list[float]]) -> float:
+    """A step is telling one reading and getting the next request."""
+    start = time.perf_counter()
+    for inspection, row in zip(inspections, rows, strict=True):
+        while (request := inspection.request) is not None:
+            inspection.tell(request.variable, row[request.variable])
+    return (time.perf_counter() - start) / sum(inspection.steps for inspection in inspections)
+
+
+def _race_fit(
+    bench: Bench, peer: Any, name: str, X: Array, y: Array, target: float, rounds: int = 5
+) -> None:
+    ours = partial(DecisionTree(n_jobs=1, **_SETTINGS).fit, X, y)
+    peers = {"scikit-learn": partial(peer.fit, X, y)} if peer else {}
+    bench.race(f"fit {name}", ours, peers, at_least=target, rounds=rounds)
+
+
+def _awkward_tables(n_rows: int) -> dict[str, tuple[Array, Array]]:
+    random = np.random.default_rng(0)
+    X = random.normal(size=(n_rows, 40))
+    signal = X[:, :8].sum(axis=1) + random.normal(size=n_rows)
+    four, hundred = (signal.argsort().argsort() * classes // n_rows for classes in (4, 100))
+    short = slice(n_rows // 20)
+    return {
+        "float64 in Fortran order": (np.asfortranarray(X), four),
+        "three-state signals": (X.clip(-1, 1).round(), four),
+        "a fifth missing": (np.where(random.random(X.shape) < 0.2, np.nan, X), four),
+        "100 classes": (X, hundred),
+        "2,000 columns": (
+            np.hstack([X[short], random.normal(size=(short.stop, 1960))]),
+            four[short],
+        ),
+    }
