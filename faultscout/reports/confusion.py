@@ -25,7 +25,7 @@ def _recall_table(labels: Sequence[object], counts: Ints) -> Table:
         if not row.any():
             continue
         mistakes = np.where(np.arange(len(row)) == index, 0, row)
-        taken_for = f"{labels[mistakes.argmax()]} ({mistakes.max() / row.sum():.1%})"
+        taken_for = f"{labels[int(mistakes.argmax())]} ({mistakes.max() / row.sum():.1%})"
         recall = f"{row[index] / row.sum():.1%}"
         rows.append((labels[index], f"{row.sum():,}", recall, taken_for if mistakes.any() else ""))
     return Table(("class", "cases", "recall", "most often taken for"), rows)

@@ -13,6 +13,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib
 from matplotlib import ticker
@@ -27,7 +28,7 @@ COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#00
 GREY = "#9aa5b1"
 LONGEST_LABEL = 32
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "none",  # the browser draws the text, with fonts for every script
@@ -81,7 +82,7 @@ def short_label(name: object) -> str:
     return f"{text[: half - 1]}…{text[-half:]}"
 
 
-def _render(figure: Figure, **options: object) -> bytes:
+def _render(figure: Figure, **options: Any) -> bytes:
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             # Logarithmic axes write their powers as maths, which is switched off.
@@ -90,5 +91,5 @@ def _render(figure: Figure, **options: object) -> bytes:
             if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
                 axis.set_minor_formatter(ticker.LogFormatter())
     buffer = io.BytesIO()
-    figure.savefig(buffer, **options)  # type: ignore[arg-type]
+    figure.savefig(buffer, **options)
     return buffer.getvalue()

@@ -5,6 +5,15 @@
 """
 
 from gcdt_core.cooling_water.case_study import CaseStudy, Episodes, simulate
-from gcdt_core.cooling_water.floor import MONITORED, POINTS, VARIABLES, Variable
+from gcdt_core.cooling_water.floor import MONITORED, POINTS, SECONDS_PER_READING, VARIABLES, site
 
-__all__ = ["MONITORED", "POINTS", "VARIABLES", "CaseStudy", "Episodes", "Variable", "simulate"]
+__all__ = [
+    "MONITORED",
+    "POINTS",
+    "SECONDS_PER_READING",
+    "VARIABLES",
+    "CaseStudy",
+    "Episodes",
+    "simulate",
+    "site",
+]

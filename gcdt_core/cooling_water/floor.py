@@ -7,6 +7,7 @@ Coordinates are in metres. The robot starts at the origin, and the floor is 60 m
 from typing import NamedTuple
 
 from gcdt_core.cooling_water.physics import CONDENSERS, PUMPS
+from gcdt_core.site import Site
 
 SECONDS_PER_READING = 2.0
 UNITS = {
@@ -85,3 +86,9 @@ def _variables() -> tuple[Variable, ...]:
 POINTS = {point.name: (float(point.x), float(point.y)) for point in _points()}
 VARIABLES = _variables()
 MONITORED = tuple(index for index, variable in enumerate(VARIABLES) if variable.point is None)
+
+
+def site() -> Site:
+    """The floor as a plant model takes it, with the units of `simulate(plant_units=True)`."""
+    _, units, points = zip(*VARIABLES, strict=True)
+    return Site.from_coordinates(points, POINTS, SECONDS_PER_READING, units)

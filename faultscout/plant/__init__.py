@@ -1,0 +1,1 @@
+"""What the `plant` commands do, between users' files and the models of `gcdt_core`."""

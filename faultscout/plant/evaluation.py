@@ -1,0 +1,130 @@
+"""Inspections of recorded rows, and the figures that say how well they went."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Bools, Floats, Ints
+from faultscout_base.checks import as_matrix
+from faultscout_base.progress import Progress, silent
+from gcdt_core import PlantModel
+
+_CELLS_AT_ONCE = 400_000  # rows times classes, so that memory does not grow with their product
+
+
+class Evaluation(NamedTuple):
+    """Each row's inspection after 0, 1, ... measurements. One that ends keeps its last answer."""
+
+    labels: list[Any]
+    """The model's classes, then any others that the rows have."""
+    truth: Ints
+    """(rows,) indices into `labels`."""
+    diagnosed: Ints
+    """(rows, steps + 1)"""
+    confidence: Floats
+    """(rows, steps + 1)"""
+    impurity: Floats
+    """(rows, steps + 1)"""
+    seconds: Floats
+    """(rows, steps + 1)"""
+    variables: Ints
+    """(rows, steps) the column measured at each step, or -1."""
+
+    @property
+    def correct(self) -> Bools:
+        """(rows, steps + 1)"""
+        return self.diagnosed == self.truth[:, None]
+
+    @property
+    def accuracy(self) -> Floats:
+        """(steps + 1,)"""
+        return self.correct.mean(axis=0)
+
+    @property
+    def measurements(self) -> Ints:
+        """(rows,) how many each inspection took."""
+        return (self.variables >= 0).sum(axis=1)
+
+    def confusion(self) -> Ints:
+        """(true, diagnosed) counts after the last step."""
+        size = len(self.labels)
+        pairs = self.truth * size + self.diagnosed[:, -1]
+        return np.bincount(pairs, minlength=size * size).reshape(size, size)
+
+    def requests(self, n_variables: int) -> Floats:
+        """(steps, variables) the share of inspections that measure each variable at each step."""
+        counts = [np.bincount(asked + 1, minlength=n_variables + 1) for asked in self.variables.T]
+        return np.reshape(counts, (-1, n_variables + 1))[:, 1:] / len(self.truth)
+
+    def over_time(self, by_step: Array, times: Floats) -> Floats:
+        """(times,) the mean of a (rows, steps + 1) figure when the robot has had each time."""
+        rows = np.arange(len(by_step))
+        steps = ((self.seconds[:, 1:] <= time).sum(axis=1) for time in times)
+        return np.array([by_step[rows, step].mean() for step in steps])
+
+
+class Stop(NamedTuple):
+    """What comes of stopping each inspection at a confidence, or else after its last step."""
+
+    confidence: float
+    reached: float
+    """The share of inspections that reach the confidence."""
+    accuracy_when_reached: float
+    accuracy: float
+    measurements: float
+    seconds: float
+
+
+def evaluate(
+    model: PlantModel, X: Any, y: Array, steps: int = 10, progress: Progress = silent
+) -> Evaluation:
+    """Inspect every row of X for up to `steps` measurements, whatever the confidence."""
+    matrix = as_matrix(X, model.feature_names_in_)
+    size = max(_CELLS_AT_ONCE // len(model.classes_), 1)
+    blocks = []
+    for start in range(0, len(matrix), size):
+        progress("inspecting rows", start, len(matrix))
+        trace = model.trace(matrix[start : start + size], steps)
+        diagnosed, confidence = trace.probabilities.argmax(axis=2), trace.probabilities.max(axis=2)
+        blocks.append((diagnosed, confidence, trace.impurity, trace.seconds, trace.variables))
+    labels, truth = _number_labels(model.classes_, y)
+    return Evaluation(labels, truth, *map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def stop_at(evaluation: Evaluation, confidence: float) -> Stop:
+    enough = evaluation.confidence >= confidence
+    reached = enough.any(axis=1)
+    rows = np.arange(len(enough))
+    step = np.where(reached, enough.argmax(axis=1), evaluation.measurements)
+    correct = evaluation.correct[rows, step]
+    return Stop(
+        confidence,
+        reached=reached.mean(),
+        accuracy_when_reached=correct[reached].mean() if reached.any() else np.nan,
+        accuracy=correct.mean(),
+        measurements=step.mean(),
+        seconds=evaluation.seconds[rows, step].mean(),
+    )
+
+
+def reliability(evaluation: Evaluation, bins: int = 10) -> tuple[Floats, Floats, Ints]:
+    """Mean confidence, accuracy and count of the answers in each band of confidence that has any.
+
+    Every answer that an inspection gives on its way counts once.
+    """
+    given = np.arange(evaluation.confidence.shape[1]) <= evaluation.measurements[:, None]
+    confidence, correct = evaluation.confidence[given], evaluation.correct[given]
+    band = np.minimum(confidence * bins, bins - 1).astype(np.int64)
+    counts = np.bincount(band)
+    used = counts > 0
+    stated, right = (np.bincount(band, weights)[used] for weights in (confidence, correct))
+    return stated / counts[used], right / counts[used], counts[used]
+
+
+def _number_labels(classes: Array, y: Array) -> tuple[list[Any], Ints]:
+    """By their text, since one label in words among numbered classes turns a column into text."""
+    present, codes = np.unique(y, return_inverse=True)
+    labels = {str(label): label for label in classes.tolist()}
+    labels |= {str(label): label for label in present.tolist() if str(label) not in labels}
+    number = {text: index for index, text in enumerate(labels)}
+    return list(labels.values()), np.array([number[str(x)] for x in present.tolist()])[codes]

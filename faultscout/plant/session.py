@@ -1,0 +1,104 @@
+"""The inspection that `plant diagnose` has in hand, whether a person or a program drives it."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from faultscout.files import write_text
+from faultscout_base.checks import InputError, require
+from gcdt_core import Inspection, PlantModel
+
+MAX_MESSAGE_BYTES = 1 << 20
+
+
+class Session:
+    """A change is made whole or not at all, and is then saved if there is a file for that."""
+
+    def __init__(self, model: PlantModel, limits: Mapping[str, Any], path: Path | None) -> None:
+        self.model, self.limits, self._path = model, limits, path
+        self._inspection: Inspection | None = None
+
+    @property
+    def started(self) -> bool:
+        return self._inspection is not None
+
+    @property
+    def inspection(self) -> Inspection:
+        if self._inspection is None:
+            raise InputError('No inspection is running. Send "start" or "resume" first.')
+        return self._inspection
+
+    def start(self, readings: Mapping[Any, Any], **limits: Any) -> None:
+        self._keep(self.model.start(self._checked(readings), **{**self.limits, **limits}))
+
+    def tell(self, readings: Mapping[Any, Any]) -> None:
+        inspection, checked = self.inspection, self._checked(readings)
+        # Requested readings go first: any other may change the request, and hide the walk.
+        requested = [self.model.index(request.variable) for request in self.requests().values()]
+        for index in sorted(checked, key=lambda index: index not in requested):
+            inspection.tell(index, checked[index])
+        self._keep(inspection)
+
+    def requests(self) -> dict[int, Any]:
+        """The open requests, by the robot's number from 1."""
+        return {1: self.inspection.request} if self.inspection.request else {}
+
+    def resume(self, state: Any) -> None:
+        self._keep(self.model.resume(state))
+
+    def resume_file(self, path: Path) -> None:
+        with path.open("rb") as file:
+            saved = file.read(MAX_MESSAGE_BYTES + 1)
+        try:
+            self.resume(parse_object(saved))
+        except InputError as error:
+            raise InputError(f"{path}: {error} Resume a file that --save wrote.") from None
+
+    def _keep(self, inspection: Inspection) -> None:
+        self._inspection = inspection
+        if self._path:
+            write_text(self._path, json.dumps(inspection.state()) + "\n")
+
+    def _checked(self, readings: Mapping[Any, Any]) -> dict[int, float | None]:
+        checked: dict[int, float | None] = {}
+        for variable, value in readings.items():
+            index = self.index(variable)
+            require(index not in checked, f"{variable!r} has two readings. Give one.")
+            require(
+                value is None or (isinstance(value, int | float) and not math.isinf(value)),
+                f"The reading of {variable!r} must be a finite number, or null if there is none.",
+            )
+            checked[index] = value
+        return checked
+
+    def index(self, variable: Any) -> int:
+        """A model without column names goes by indices, which JSON keys can only give as text."""
+        if not self.model.feature_names_in_:
+            variable = {str(key): key for key in self.model.plan.keys}.get(variable, variable)
+        return self.model.index(variable)
+
+
+def parse_object(text: bytes) -> dict[str, Any]:
+    """One JSON object, of bounded size and with no key given twice."""
+    require(len(text) <= MAX_MESSAGE_BYTES, f"This is over {MAX_MESSAGE_BYTES:,} bytes long.")
+    try:
+        parsed = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"This is not valid JSON ({error}).") from None
+    require(isinstance(parsed, dict), "This is not a JSON object.")
+    return parsed
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    parsed: dict[str, Any] = {}
+    for key, value in pairs:
+        require(key not in parsed, f"{key!r} is given twice")
+        parsed[key] = value
+    return parsed
+
+
+def _integer(digits: str) -> int | float:
+    """Python's integers have no bound, and overflow later wherever they meet a float."""
+    return int(digits) if len(digits) <= 20 else float(digits)

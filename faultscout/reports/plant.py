@@ -1,0 +1,101 @@
+"""The report on a plant model, and the plots that the demo and the benchmarks share with it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from faultscout.plant.evaluation import Evaluation, reliability, stop_at
+from faultscout.plant.summary import describe, describe_stop, step_table, summarise
+from faultscout.reports.confusion import confusion_blocks
+from faultscout.reports.page import Block, Headline, Section, Table
+from faultscout.reports.plant_plots import (
+    draw_accuracy,
+    draw_impurity,
+    draw_over_time,
+    draw_paths,
+    draw_reliability,
+    draw_requests,
+)
+from faultscout.reports.plots import drawing, embed
+from faultscout_base.arrays import Array
+from gcdt_core import PlantModel
+
+_VARIABLES_LISTED = 15
+
+
+def plant_sections(
+    model: PlantModel, rows: Array, evaluation: Evaluation, confidence: float
+) -> list[Section]:
+    """`evaluation` holds the model's inspections of `rows`."""
+    figures = summarise(model, evaluation, confidence)
+    return [
+        Section("Summary", summary_blocks(model, evaluation, confidence)),
+        Section("Step by step", [step_plot({"": evaluation}), Table(*step_table(figures))]),
+        Section("Classes", confusion_blocks(evaluation.labels, evaluation.confusion())),
+        Section("Measurements", measurement_blocks(model, evaluation)),
+        Section("Confidence", [reliability_plot(evaluation)]),
+    ]
+
+
+def summary_blocks(model: PlantModel, evaluation: Evaluation, confidence: float) -> list[Block]:
+    stop, accuracy = stop_at(evaluation, confidence), evaluation.accuracy
+    headline = {
+        "right before any measurement": f"{accuracy[0]:.1%}",
+        "right after 3 measurements": f"{accuracy[3]:.1%}",
+        f"right after {len(accuracy) - 1}": f"{accuracy[-1]:.1%}",
+        "rows inspected": f"{len(evaluation.truth):,}",
+    }
+    return [Headline(headline), describe(model), describe_stop(stop)]
+
+
+def step_plot(evaluations: Mapping[str, Evaluation]) -> Block:
+    with drawing(columns=2) as (figure, (left, right)):
+        draw_accuracy(left, evaluations)
+        draw_impurity(right, evaluations)
+        return embed(
+            figure,
+            "Impurity is the model's own doubt: 0 when it is sure. "
+            "Its band spans half a standard deviation each way.",
+        )
+
+
+def measurement_blocks(model: PlantModel, evaluation: Evaluation) -> list[Block]:
+    shares = evaluation.requests(model.n_features_in_).sum(axis=0)
+    if not shares.any():
+        return ["No inspection asked for a measurement."]
+    with drawing() as (figure, (axes,)):
+        draw_requests(axes, evaluation, model.variable_names)
+        requests = embed(figure, "What is measured at each step. Inspections that end leave a gap.")
+    most_used = np.argsort(-shares, kind="stable")[:_VARIABLES_LISTED].tolist()
+    listed = [
+        (
+            model.variable_names[column],
+            model.site_.place_name(column) or "",
+            f"{shares[column]:.1%}",
+        )
+        for column in most_used
+        if shares[column]
+    ]
+    table = Table(("most measured", "place", "share of inspections"), listed)
+    return [requests, table, time_plot(model, {"": evaluation})]
+
+
+def time_plot(model: PlantModel, evaluations: Mapping[str, Evaluation]) -> Block:
+    """Accuracy over robot time and, where the site has a map, the walks of the last evaluation."""
+    has_map = model.site_.coordinates is not None and model.site_.has_places
+    with drawing(columns=1 + has_map) as (figure, axes):
+        draw_over_time(axes[0], evaluations, "correct")
+        if has_map:
+            draw_paths(axes[1], list(evaluations.values())[-1], model.site_)
+        caption = "Robot time is walking and reading."
+        return embed(figure, caption + " Darker paths are walked more often." * has_map)
+
+
+def reliability_plot(evaluation: Evaluation) -> Block:
+    with drawing(columns=2) as (figure, (left, right)):
+        draw_reliability(left, right, *reliability(evaluation))
+        return embed(
+            figure,
+            "Reliability of every answer given on the way. "
+            "Below the diagonal, the model is surer than it should be.",
+        )
