@@ -134,13 +134,14 @@ def as_labels(labels: Any, n_rows: int, name: str = "y") -> Array:
 
 def encode_labels(labels: Any, n_rows: int) -> tuple[Array, Ints]:
     """The sorted classes, as given, and each row's index among them."""
-    classes, codes = np.unique(as_labels(labels, n_rows), return_inverse=True)
+    labels = as_labels(labels, n_rows)
+    classes = np.unique(labels)
     require(
         len(classes) <= MAX_CLASSES,
         f"The labels have {len(classes):,} classes; the limit is {MAX_CLASSES:,}. "
         "Is that the label column?",
     )
-    return classes, codes.astype(np.int64, copy=False)
+    return classes, classes.searchsorted(labels).astype(np.int64, copy=False)
 
 
 def class_weights(setting: Mapping[Any, float] | str | None, classes: Array, codes: Ints) -> Floats:

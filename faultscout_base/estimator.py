@@ -1,14 +1,18 @@
 """scikit-learn's estimator conventions, for dataclasses and without scikit-learn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import wraps
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
 from faultscout_base import checks
 from faultscout_base.arrays import Array, Ints
 from faultscout_base.checks import InputError, require
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 class NotFittedError(InputError, AttributeError):
@@ -18,6 +22,22 @@ class NotFittedError(InputError, AttributeError):
 def fitted() -> Any:
     """Declare a field that `fit` sets. A model file holds these and the parameters."""
     return field(init=False, repr=False)
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Make `fit` start from no earlier fit, and put that one back if it fails or is interrupted."""
+
+    @wraps(fit)
+    def guarded(model: "Estimator", *arguments: Any, **keywords: Any) -> Any:
+        earlier = vars(model)
+        model._forget()
+        try:
+            return fit(model, *arguments, **keywords)
+        except BaseException:
+            model.__dict__ = earlier
+            raise
+
+    return cast(Fit, guarded)
 
 
 @dataclass(eq=False)

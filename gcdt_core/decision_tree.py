@@ -10,7 +10,7 @@ import numpy as np
 from faultscout_base import checks
 from faultscout_base.arrays import Array, Floats, Ints
 from faultscout_base.checks import require
-from faultscout_base.estimator import Classifier, fitted
+from faultscout_base.estimator import Classifier, all_or_nothing, fitted
 from gcdt_core import grafting, pruning, walk
 from gcdt_core.growing import Limits, grow
 from gcdt_core.rules import rules
@@ -35,6 +35,7 @@ class DecisionTree(Classifier):
 
     tree_: Tree = fitted()
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         limits = Limits.checked(self.max_depth, self.min_samples_leaf, self.min_samples_split)
         matrix, codes = self._start_fit(X, y)

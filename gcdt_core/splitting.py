@@ -18,7 +18,7 @@ from gcdt_core.sorted_rows import MISSING, class_of, rank_of, row_of
 NO_SPLIT = -1
 _NEARLY = 1 - 1e-11  # a margin for rounding, so that no shortcut drops a cut that would win
 _LANES, _LANE_BITS = 8, 8  # up to eight classes are counted at once, in the bytes of one integer
-_ROWS_WORTH_CHUNKS = 150
+_ROWS_WORTH_CHUNKS = 100
 _LONGEST_CHUNK = 2 ** (_LANE_BITS - 1) - 1
 
 
