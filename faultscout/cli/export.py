@@ -1,0 +1,82 @@
+"""`faultscout export`"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from faultscout.cli.console import remark, say, say_json
+
+if TYPE_CHECKING:
+    from faultscout.exporting import Export
+
+
+class Format(StrEnum):
+    C = "c"
+    ONNX = "onnx"
+
+
+def export(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],
+    name: Annotated[
+        str | None, typer.Option(help="Of the files and C names; by default, the model file's.")
+    ] = None,
+    format: Annotated[Format, typer.Option(help="ONNX is for networks.")] = Format.C,
+    int8: Annotated[
+        bool, typer.Option("--int8", help="Integer inference, for networks and detectors.")
+    ] = False,
+    check: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="Compile the export and compare it with Python."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Write a model as C for a microcontroller: DIR/NAME.h, DIR/NAME.c, an example and a test."""
+    import faultscout
+
+    name = model.stem if name is None else name
+    result = faultscout.export(
+        faultscout.load(model), out, name, format=format.value, int8=int8, check=check
+    )
+    if as_json:
+        say_json(_summary(result))
+    else:
+        _describe(result)
+    if result.check and result.check.first_mismatch is not None:
+        remark(
+            f"Error: the export disagrees with Python, first on row "
+            f"{result.check.first_mismatch + 1:,} of the data in {check}. Do not deploy it."
+        )
+        raise typer.Exit(1)
+
+
+def _summary(result: "Export") -> dict[str, Any]:
+    summary: dict[str, Any] = {
+        "files": list(map(str, result.files)),
+        "flash_bytes": result.flash_bytes,
+        "ram_bytes": result.ram_bytes,
+        "work": result.work,
+    }
+    if result.least_flash:
+        function, size = result.least_flash
+        summary[f"{function}_flash_bytes"] = size
+    return summary | (result.check._asdict() if result.check else {})
+
+
+def _describe(result: "Export") -> None:
+    for path in result.files:
+        say(f"Wrote {path}")
+    alone = "; {1:,} for {0} alone".format(*result.least_flash) if result.least_flash else ""
+    say(f"Flash: {result.flash_bytes:,} bytes{alone}")
+    if result.ram_bytes is not None:
+        say(f"RAM: {result.ram_bytes:,} bytes")
+        say(f"Work: {result.work}")
+    if outcome := result.check:
+        say(
+            f"Checked {outcome.rows_checked:,} rows against Python: {outcome.mismatches:,} "
+            f"mismatches; the largest difference in a float is {outcome.largest_difference:.1e}."
+        )
+        if outcome.rows_on_a_boundary:
+            say(f"{outcome.rows_on_a_boundary:,} rows lie on a boundary, where rounding decides.")

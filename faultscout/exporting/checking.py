@@ -1,0 +1,43 @@
+"""Comparing compiled C with Python, row by row."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout.exporting.compiling import run_on_host
+from faultscout.exporting.program import EITHER, Answers, Program
+from faultscout_base.arrays import Array
+from faultscout_base.checks import require
+
+
+class Check(NamedTuple):
+    rows_checked: int
+    mismatches: int
+    first_mismatch: int | None
+    """Counted from 0."""
+    rows_on_a_boundary: int
+    """Rows with an answer that rounding decides, which was not compared."""
+    largest_difference: float
+    """Among probabilities and other floats: absolute up to 1, relative above."""
+
+
+def check(
+    program: Program, rows: Array, run: Callable[[Program, Array], Answers] = run_on_host
+) -> Check:
+    require(len(rows), "There are no rows to check the export on.")
+    rows = np.asarray(rows, dtype=np.float64)
+    found, expected = run(program, rows), program.replay.answer(rows)
+    undecided = expected.exact == EITHER
+    scale = np.maximum(np.abs(expected.approximate), 1.0)
+    differences = np.abs(found.approximate - expected.approximate) / scale
+    differences = np.where(np.isnan(expected.approximate), 0, np.nan_to_num(differences, nan=1))
+    wrong = ((found.exact != expected.exact) & ~undecided).any(axis=1)
+    wrong |= (differences > program.replay.tolerance).any(axis=1)
+    return Check(
+        len(rows),
+        int(wrong.sum()),
+        int(wrong.argmax()) if wrong.any() else None,
+        int(undecided.any(axis=1).sum()),
+        float(differences.max()),
+    )

@@ -1,0 +1,121 @@
+"""An emulated Cortex-M4F that counts instructions, not cycles. It needs the `mcu` extra."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import unicorn
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from unicorn import arm_const as arm
+
+from faultscout_base.arrays import Array
+
+_PAGE = 0x1000
+_RETURN, _STACK_TOP, _DATA = 0x1000, 0x2100_0000, 0x6000_0000
+_STACK_BYTES = 2**19
+_PAINT = 0xA5
+_ARGUMENTS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3)
+
+
+class Cost(NamedTuple):
+    """Of one call, with all that it calls."""
+
+    instructions: int
+    stack_bytes: int
+
+
+class Chip:
+    """A linked image, loaded and ready to have its functions called."""
+
+    def __init__(self, image: Path) -> None:
+        with image.open("rb") as file:
+            elf: Any = ELFFile(file)
+            symbols = elf.get_section_by_name(".symtab").iter_symbols()
+            self._addresses = {symbol.name: symbol["st_value"] for symbol in symbols}
+            loaded = [part for part in elf.iter_sections() if part["sh_flags"] & SH_FLAGS.SHF_ALLOC]
+            self._sections = [(part["sh_addr"], part.data()) for part in loaded]
+        # Unwinding tables serve C++ exceptions alone, and firmware's linker scripts drop them.
+        kept = [part for part in loaded if not part.name.startswith(".ARM.ex")]
+        self.flash_bytes = sum(part["sh_size"] for part in kept if part["sh_type"] != "SHT_NOBITS")
+        self.static_ram_bytes = sum(
+            part["sh_size"] for part in kept if part["sh_flags"] & SH_FLAGS.SHF_WRITE
+        )
+
+    def call(self, function: str, *arguments: int | Array, watch: str | None = None) -> list[Cost]:
+        """Call a function from reset. Arrays go by address, and get back what it wrote to them.
+
+        Returns the cost of each call of the function `watch`. Watching is slow.
+        """
+        machine, places = self._reset(), []
+        for position, argument in enumerate(arguments):
+            if isinstance(argument, np.ndarray):
+                address = _DATA + position * 0x2000_0000
+                machine.mem_map(address, _whole_pages(argument.nbytes + 1))
+                machine.mem_write(address, argument.tobytes())
+                places.append((address, argument))
+                argument = address
+            machine.reg_write(_ARGUMENTS[position], argument)
+        watcher = _Watcher(machine, self._addresses[watch]) if watch else None
+        machine.emu_start(self._addresses[function], _RETURN)
+        if watcher and watcher.is_inside:  # the watched function was the last to return
+            watcher.leave()
+        for address, array in places:
+            written = np.frombuffer(machine.mem_read(address, array.nbytes), array.dtype)
+            array[...] = written.reshape(array.shape)
+        return watcher.costs if watcher else []
+
+    def _reset(self) -> Any:
+        machine = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB | unicorn.UC_MODE_MCLASS)
+        machine.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M4)
+        machine.mem_map(_RETURN, _whole_pages(max(at + len(data) for at, data in self._sections)))
+        for address, data in self._sections:
+            machine.mem_write(address, data)
+        machine.mem_map(_STACK_TOP - 2 * _STACK_BYTES, 2 * _STACK_BYTES)
+        machine.reg_write(arm.UC_ARM_REG_SP, _STACK_TOP)
+        machine.reg_write(arm.UC_ARM_REG_LR, _RETURN | 1)
+        return machine
+
+
+class _Watcher:
+    """Counts by basic blocks: Unicorn's hook for instructions misses those that IT skips."""
+
+    def __init__(self, machine: Any, function: int) -> None:
+        self.costs: list[Cost] = []
+        self.is_inside = False
+        self._machine, self._function = machine, function & ~1
+        self._length = cache(self._decode)
+        machine.hook_add(unicorn.UC_HOOK_BLOCK, self._on_block)
+
+    def leave(self) -> None:
+        stack = self._machine.mem_read(self._stack_floor, _STACK_BYTES)
+        self.costs.append(Cost(self._count, len(stack.lstrip(bytes([_PAINT])))))
+        self.is_inside = False
+
+    def _enter(self) -> None:
+        self._way_back = self._machine.reg_read(arm.UC_ARM_REG_LR) & ~1
+        self._stack_floor = self._machine.reg_read(arm.UC_ARM_REG_SP) - _STACK_BYTES
+        self._machine.mem_write(self._stack_floor, bytes([_PAINT]) * _STACK_BYTES)
+        self._count, self.is_inside = 0, True
+
+    def _on_block(self, _machine: Any, address: int, size: int, _data: None) -> None:
+        if self.is_inside and address == self._way_back:
+            self.leave()
+        if not self.is_inside and address == self._function:
+            self._enter()
+        if self.is_inside:
+            self._count += self._length(address, size)
+
+    def _decode(self, address: int, size: int) -> int:
+        """A Thumb instruction has a second halfword if its first is 0xE800 or more."""
+        halfwords = np.frombuffer(self._machine.mem_read(address, size), "<u2")
+        position = count = 0
+        while position < len(halfwords):
+            position += 2 if halfwords[position] >= 0xE800 else 1
+            count += 1
+        return count
+
+
+def _whole_pages(size: int) -> int:
+    return -(-size // _PAGE) * _PAGE

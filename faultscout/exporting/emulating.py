@@ -1,0 +1,75 @@
+"""Building an export for a Cortex-M4F, and running and measuring it on the emulator."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import ziglang  # noqa: F401  (it is run, not called; this fails early if it is missing)
+
+from faultscout.exporting.chip import Chip, Cost
+from faultscout.exporting.compiling import FLAGS, ZIG, run_tool, workshop
+from faultscout.exporting.kinds import program_for
+from faultscout.exporting.program import Answers, Program
+from faultscout_base.arrays import Array
+
+# Without the name of the FPU, floats would silently be done in software.
+ZIG_CORTEX = (
+    *ZIG,
+    *("-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m4+vfp4d16sp"),
+    "-fno-sanitize=undefined",
+)
+_DROP_UNUSED = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
+_PUBLIC_NAME = re.compile(r"^\w[\w *]*?\b(model_\w+)[(\[]", re.MULTILINE)
+
+
+class Measured(NamedTuple):
+    flash_bytes: int
+    """Of every public function and name, as linked."""
+    ram_bytes: int
+    """The caller's state, and the deepest stack of the main function on these rows."""
+    instructions: float
+    """The mean for a call of the main function, such as `predict` or `push`."""
+    most_instructions: int
+
+
+def link(
+    folder: Path, sources: Sequence[str], kept: Sequence[str], compiler: Sequence[str] = ZIG_CORTEX
+) -> Chip:
+    """An image of the symbols `kept` and all that they need. The first must be a function."""
+    roots = [f"-Wl,-e,{kept[0]}", *(f"-Wl,-u,{symbol}" for symbol in kept)]
+    run_tool([*compiler, *FLAGS, *_DROP_UNUSED, *roots, *sources, "-o", "image.elf"], folder)
+    return Chip(folder / "image.elf")
+
+
+def run_on_chip(program: Program, rows: Array, compiler: Sequence[str] = ZIG_CORTEX) -> Answers:
+    """What the C answers to `rows` on the emulator."""
+    with workshop(program, rows) as (folder, answers):
+        chip = _link_driver(folder, compiler)
+    chip.call("replay_rows", program.replay.cells(rows), len(rows), *answers)
+    return answers
+
+
+def measure(
+    model: Any,
+    int8: bool = False,
+    rows: Array | None = None,
+    compiler: Sequence[str] = ZIG_CORTEX,
+) -> Measured:
+    """Build a model and run it on a few rows: by default, those of its self-test."""
+    program = program_for(model, int8)
+    rows = program.replay.vectors() if rows is None else np.asarray(rows, dtype=np.float64)
+    entry = f"model_{program.replay.entry}"
+    with workshop(program, rows) as (folder, answers):
+        public = set(_PUBLIC_NAME.findall((folder / "model.h").read_text())) - {"model_selftest"}
+        flash_bytes = link(folder, ["model.c"], [entry, *sorted(public)], compiler).flash_bytes
+        chip = _link_driver(folder, compiler)
+    costs = chip.call("replay_rows", program.replay.cells(rows), len(rows), *answers, watch=entry)
+    instructions, stack_bytes = zip(*(costs or [Cost(0, 0)]), strict=True)
+    ram_bytes = chip.static_ram_bytes + max(stack_bytes)
+    return Measured(flash_bytes, ram_bytes, float(np.mean(instructions)), max(instructions))
+
+
+def _link_driver(folder: Path, compiler: Sequence[str]) -> Chip:
+    return link(folder, ["-DON_CHIP", "model.c", "driver.c"], ["replay_rows"], compiler)

@@ -1,0 +1,33 @@
+"""Which program each kind of model becomes."""
+
+from importlib import import_module
+from typing import Any
+
+from faultscout.exporting.program import Footprint, Program
+from faultscout_base.checks import require
+
+# By the name of a class or of its base, so that only the engine in use is imported.
+_BUILDERS = {
+    "DecisionTree": ("trees", "tree_program"),
+    "PlantModel": ("inspections", "inspection_program"),
+    "MLP": ("networks", "network_program"),
+    "Detector": ("detectors", "detector_program"),
+}
+_WITH_INT8 = ("MLP", "Detector")
+
+
+def program_for(model: Any, int8: bool = False) -> Program:
+    name = type(model).__name__
+    kinds = [base.__name__ for base in type(model).__mro__ if base.__name__ in _BUILDERS]
+    require(kinds, f"A {name} cannot be exported. Give a fitted tree, network or detector.")
+    module, function = _BUILDERS[kinds[0]]
+    build = getattr(import_module(f"faultscout.exporting.{module}"), function)
+    if kinds[0] in _WITH_INT8:
+        return build(model, int8)
+    require(not int8, f"int8 is for networks and robot detectors. Export this {name} without it.")
+    return build(model)
+
+
+def footprint(model: Any, int8: bool = False) -> Footprint:
+    """The flash and RAM of a model's export, known without a compiler."""
+    return program_for(model, int8).footprint

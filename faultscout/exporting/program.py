@@ -1,0 +1,125 @@
+"""What each kind of model hands over to be written as C, checked and measured."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout.files import PathLike
+from faultscout_base.arrays import Array
+from faultscout_base.checks import require
+
+EITHER = -(2**31)
+"""An exact answer that rounding decides, because the row lies on a boundary of a float model."""
+
+_POINTER_BYTES = 4
+
+
+class Answers(NamedTuple):
+    """What a replay of some rows gives, in Python or in C. Each has at least one column."""
+
+    exact: Array
+    """(rows, any) whole numbers that must be equal, unless Python's is EITHER."""
+    approximate: Array
+    """(rows, any) floats that must agree to the tolerance, unless Python's is NaN."""
+
+
+class Footprint(NamedTuple):
+    """On a Cortex-M4F at -O2. Tables and state are exact; code and stack are allowances."""
+
+    flash_bytes: int
+    ram_bytes: int
+
+
+@dataclass(frozen=True)
+class Replay:
+    """One recorded row put through the whole interface, by the C and by its Python twin."""
+
+    source: str
+    """The runtime file that defines `model_replay_state` and `model_replay`."""
+    answer: Callable[[Array], Answers]
+    """The twin, on (rows, cells) float64."""
+    vectors: Callable[[], Array]
+    """A few rows for the self-test."""
+    read: Callable[[PathLike], Array]
+    """The rows of a user's table."""
+    entry: str
+    """The public function whose instructions are counted, without its prefix."""
+    cell: type = np.float32
+    """The type in which the C gets its rows."""
+    tolerance: float = 1e-5
+    """Absolute up to 1, relative above."""
+    constants: Mapping[str, int | float] = field(default_factory=dict)
+
+    def cells(self, rows: Array) -> Array:
+        """`rows` as the C gets them. A reading beyond the range of a float saturates."""
+        largest = np.finfo(self.cell).max
+        return np.ascontiguousarray(rows.clip(-largest, largest), dtype=self.cell)
+
+
+@dataclass(frozen=True)
+class Program:
+    """One model as runtime files, and the names, tables and values that they refer to.
+
+    Runtime files spell every name `model_...` or `MODEL_...`, which the export's name replaces.
+    """
+
+    summary: str
+    """For the header, as in "A decision tree of 9 nodes". Never a user's text."""
+    names: Mapping[str, Sequence[str]]
+    """{"class": labels} gives MODEL_CLASS_<LABEL> and `model_class_names`."""
+    constants: Mapping[str, int | float]
+    """{"N_INPUTS": 3} gives MODEL_N_INPUTS, in the header."""
+    tables: Mapping[str, Array]
+    """{"weights": array} gives a flat, static and const `model_weights` of the array's type."""
+    headers: Sequence[str]
+    sources: Sequence[str]
+    example: str
+    replay: Replay
+    code_bytes: int
+    ram_bytes: int
+    """The caller's state and the deepest stack."""
+    work: str
+    """The worst case, as in "at most 20 comparisons a prediction"."""
+    least_flash: tuple[str, int] | None = None
+    """A function that is useful alone, and what is left when the linker drops the others."""
+
+    @property
+    def footprint(self) -> Footprint:
+        texts = [text for group in self.names.values() for text in group]
+        names = sum(_POINTER_BYTES + _padded(len(text.encode()) + 1) for text in texts)
+        flash = self.code_bytes + table_bytes(self.tables) + names
+        return Footprint(flash, self.ram_bytes)
+
+
+def narrow(values: Array | Sequence[int]) -> Array:
+    """Whole numbers in the smallest type that holds them all."""
+    array = np.asarray(values, dtype=np.int64)
+    low, high = int(array.min(initial=0)), int(array.max(initial=0))
+    return array.astype(np.min_scalar_type(high if low == 0 else min(low, -high - 1)))
+
+
+def table_bytes(tables: Mapping[str, Array]) -> int:
+    return sum(_padded(max(table.size, 1) * table.itemsize) for table in tables.values())
+
+
+def table_reader(names: Sequence[str] | None, n_columns: int) -> Callable[[PathLike], Array]:
+    """Reads a model's inputs from a table: by name, or in order if the model has no names."""
+
+    def read(path: PathLike) -> Array:
+        from faultscout.tables import read_table
+
+        table = read_table(path)
+        require(
+            names or len(table.columns) == n_columns,
+            f"{table.source}: has {len(table.columns)} columns. The model's inputs have no names, "
+            f"so give it exactly its {n_columns}, in order.",
+        )
+        return table.numbers(names or table.columns)
+
+    return read
+
+
+def _padded(size: int) -> int:
+    return -(-size // 4) * 4

@@ -1,0 +1,26 @@
+#if MODEL_NEEDS_DOUBLES
+typedef char model_double_must_have_64_bits[sizeof(double) == 8 ? 1 : -1];
+#endif
+
+/* The difference is NaN for NaN and for the infinities. */
+static int model_is_missing(model_real value)
+{
+    return !(value - value <= 0);
+}
+
+/* Values within this factor of the best are tied with it, so that rounding decides nothing. */
+#define MODEL_TIED (1.0f - 1.0f / 65536.0f)
+
+/* The first of the values that are tied for the largest. */
+static int model_first_best(const float *values, int count)
+{
+    float best = 0.0f;
+    int first = 0;
+    for (int i = 0; i < count; i++) {
+        best = values[i] > best ? values[i] : best;
+    }
+    while (first < count - 1 && values[first] < best * MODEL_TIED) {
+        first++;
+    }
+    return first;
+}

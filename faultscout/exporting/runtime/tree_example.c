@@ -1,0 +1,17 @@
+/* Classifies one row. Build it with the other .c files of this export. */
+#include <stdio.h>
+
+#include "model.h"
+
+int main(void)
+{
+    model_real row[MODEL_N_INPUTS] = {0}; /* Put each reading at its MODEL_INPUT_... index. */
+    float probabilities[MODEL_N_CLASSES];
+    int label = model_predict(row);
+
+    if (label == MODEL_MISSING) {
+        label = model_predict_proba(row, probabilities);
+    }
+    printf("class: %s\n", model_class_names[label]);
+    return model_selftest() != 0;
+}
