@@ -1,5 +1,6 @@
 """The three trees of "Grafted Composite Decision Tree", which differ only in how they grow."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from faultscout_base.arrays import Array, Ints
 from faultscout_base.checks import check_number
 from faultscout_base.progress import Progress
-from faultscout_base.threads import thread_map
+from faultscout_base.threads import Result, thread_map
 from gcdt_core import walk
 from gcdt_core.grafting import graft
 from gcdt_core.growing import Grown, Limits, grow
@@ -18,6 +19,8 @@ from gcdt_core.pruning import prune
 from gcdt_core.sorted_rows import SortedRows
 from gcdt_core.tree import Tree
 from gcdt_core.tree_model import TreeModel
+
+_CELLS_WORTH_A_THREAD = 2**16
 
 
 @dataclass(eq=False)
@@ -78,7 +81,7 @@ class _GraftedTree(TreeModel):
     subtree_depth: int = 10
     min_samples_leaf: int = 10
 
-    def _grow_prior(self, training: Training) -> tuple[Tree, list[_Bud]]:
+    def _grow_prior(self, training: Training) -> tuple[Tree, dict[int, _Bud]]:
         matrix, codes, _, held_out = training
         rows = _sorted_rows(self, matrix[~held_out], codes[~held_out])
         monitored = np.flatnonzero(self.monitored_).tolist()
@@ -86,13 +89,20 @@ class _GraftedTree(TreeModel):
         grown = self._grow(root, monitored, self.prior_depth)
         if held_out.any():
             grown = _pruned(grown, root)
-        return grown.tree, root.sprout(grown)
+        return grown.tree, dict(zip(grown.tree.leaves.tolist(), root.sprout(grown), strict=True))
 
     def _grow(self, bud: _Bud, variables: list[int], depth: int) -> Grown:
         limits = Limits.checked(depth, self.min_samples_leaf)
         if not variables:  # any column will do to count the classes of a lone leaf
             variables, limits = [0], limits._replace(depth=0)
         return grow(bud.rows.select(variables), limits, self.n_jobs)
+
+    def _on_each(self, work: Callable[[_Bud], Result], buds: dict[int, _Bud]) -> dict[int, Result]:
+        """Small buds stay on this thread, since their work is mostly Python and holds the GIL."""
+        least = _CELLS_WORTH_A_THREAD // self.n_features_in_
+        large = {leaf: bud for leaf, bud in buds.items() if len(bud.rows) >= least}
+        done = dict(zip(large, thread_map(work, large.values(), self.n_jobs), strict=True))
+        return {leaf: done[leaf] if leaf in large else work(bud) for leaf, bud in buds.items()}
 
 
 @dataclass(eq=False)
@@ -103,10 +113,8 @@ class LayeredTree(_GraftedTree):
         progress("growing the prior-tree", 0, 2)
         prior, buds = self._grow_prior(training)
         progress("growing sub-trees", 1, 2)
-        scions = thread_map(
-            lambda bud: self._grow(bud, bud.unknown, self.subtree_depth).tree, buds, self.n_jobs
-        )
-        self.tree_ = graft(prior, dict(zip(prior.leaves.tolist(), scions, strict=True)))
+        scions = self._on_each(lambda bud: self._grow(bud, bud.unknown, self.subtree_depth), buds)
+        self.tree_ = graft(prior, {leaf: scion.tree for leaf, scion in scions.items()})
 
 
 @dataclass(eq=False)
@@ -125,24 +133,24 @@ class AdaptiveTree(_GraftedTree):
         progress("growing the prior-tree", 0, self.max_layers)
         tree, buds = self._grow_prior(training)
         extend = partial(self._extend, validate=bool(training.held_out.any()))
-        live = dict(zip(tree.leaves.tolist(), buds, strict=True))
         for layer in range(self.max_layers):
             progress("grafting layers", layer, self.max_layers)
-            shoots = dict(zip(live, thread_map(extend, live.values(), self.n_jobs), strict=True))
-            tree, live = _graft_layer(
-                tree, {leaf: shoot for leaf, shoot in shoots.items() if shoot}
-            )
+            shoots = {leaf: shoot for leaf, shoot in self._on_each(extend, buds).items() if shoot}
+            tree, buds = _graft_layer(tree, shoots)
         self.tree_ = tree
 
     def _extend(self, bud: _Bud, validate: bool) -> _Shoot | None:
         """Lines 12 to 20 of algorithm 3; None where no later layer can help either."""
-        if validate and not len(bud.validation):
+        counts, unknown = bud.rows.class_counts(), bud.unknown
+        if len(bud.rows) < 2 * self.min_samples_leaf or np.count_nonzero(counts) == 1:
             return None
-        prospective = self._grow(bud, bud.unknown, self.prospective_depth).tree
-        importances = prospective.importances(self.n_features_in_)
+        if validate and np.all(bud.validation_codes == counts.argmax()):  # or there are none
+            return None
+        prospective = self._grow(bud, unknown, self.prospective_depth).tree
+        importances = prospective.importances(self.n_features_in_)[unknown]
         if not importances.any():
             return None
-        chosen = max(bud.unknown, key=lambda variable: importances[variable])
+        chosen = unknown[importances.argmax()]
         grown = self._grow(bud, [*bud.known, chosen], self.subtree_depth)
         if validate:
             grown = _pruned(grown, bud)

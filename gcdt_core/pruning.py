@@ -24,8 +24,8 @@ def cut(tree: Tree, depth: int) -> Tree:
 def prune(tree: Tree, matrix: Array, codes: Ints) -> Tree:
     """`tree` cut where its class-weighted accuracy on these rows is best; in a tie, shallowest."""
     leaves = walk.likeliest_leaves(tree, matrix)
-    arrived = np.zeros(tree.counts.shape, np.int64)
-    np.add.at(arrived, (leaves, codes), 1)
+    cells = leaves * len(tree.class_weights) + codes
+    arrived = np.bincount(cells, minlength=tree.counts.size).reshape(tree.counts.shape)
     for node in tree.splits[::-1].tolist():
         arrived[node] = arrived[node + 1] + arrived[tree.right[node]]
     correct = arrived[np.arange(len(tree)), tree.majority] * tree.class_weights[tree.majority]

@@ -5,7 +5,6 @@ column, its row's class and its row. Split search then reads memory in a straigh
 lose nothing of a float64.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -47,7 +46,7 @@ class SortedRows:
 
     matrix: Array
     class_weights: Floats
-    variables: Sequence[int]
+    variables: list[int]
     """Each column of `entries` as a column of `matrix`. Of equal splits, the earliest wins."""
     entries: Ints
     start: int
@@ -74,10 +73,12 @@ class SortedRows:
     def __len__(self) -> int:
         return self.stop - self.start
 
-    def select(self, variables: Sequence[int]) -> Self:
-        """A copy with these variables alone, for one tree to use up."""
-        position = {variable: column for column, variable in enumerate(self.variables)}
-        columns = [position[variable] for variable in variables]
+    def class_counts(self) -> Ints:
+        return np.bincount(self.entries[0, self.start : self.stop] >> _CLASS_SHIFT & _CLASS_MASK)
+
+    def select(self, variables: list[int]) -> Self:
+        """From rows with every variable, a copy with these alone, for one tree to use up."""
+        columns = np.argsort(self.variables)[variables]
         entries = np.ascontiguousarray(self.entries[columns, self.start : self.stop])
         return replace(self, variables=variables, entries=entries, start=0, stop=len(self))
 

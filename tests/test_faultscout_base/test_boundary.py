@@ -31,7 +31,7 @@ def test_columns_are_matched_by_name_in_any_order_and_case(model):
 
 
 def test_a_misspelt_column_suggests_the_nearest(model):
-    with pytest.raises(InputError, match="no column 'PT-101'. Did you mean 'PT-110'"):
+    with pytest.raises(InputError, match=r"no column 'PT-101'\. Did you mean 'PT-110'"):
         model.predict(FRAME.rename({"PT-101": "PT-110"}))
 
 
