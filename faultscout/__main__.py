@@ -1,3 +1,4 @@
-from faultscout.cli.main import main
+from faultscout.cli.main import start
 
-main()
+if __name__ == "__main__":
+    start()

@@ -10,6 +10,8 @@ try:
 except ImportError:
     COMPILED = False
 else:
+    from faultscout_base.kernel_cache import KernelCache
+
     COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,7 +48,7 @@ def kernel(
         _nrt=allocates,
     )(function)
     with suppress(RuntimeError):  # no writable folder: compile in each process
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return compiled
 
 

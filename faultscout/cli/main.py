@@ -1,5 +1,6 @@
 """The command tree, and the one place where errors become messages."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -44,6 +45,17 @@ for _group, _module, _names in [
                 _group.command(_name)(_command)
 if find_spec("faultscout.cli.plant"):
     app.add_typer(import_module("faultscout.cli.plant").app, name="plant")
+
+
+def start() -> None:
+    """The whole life of a `faultscout` process."""
+    # Searching the libraries' objects for cycles, as they load and again at exit, would take
+    # a quarter of a short command's time.
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
