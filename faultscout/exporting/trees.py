@@ -19,8 +19,8 @@ from gcdt_core import DecisionTree, walk
 from gcdt_core.tree import LEAF, Tree
 
 MISSING = -1
-WALK_STACK_BYTES = 128
-_PREDICT_CODE_BYTES, _CODE_BYTES, _DOUBLES_CODE_BYTES = 140, 1000, 1500
+_PREDICT_CODE_BYTES, _WALK_CODE_BYTES, _DOUBLES_CODE_BYTES = 140, 900, 1300
+_WALK_STACK_BYTES = 160
 _TESTED_SPLITS = 6
 
 
@@ -43,10 +43,10 @@ def tree_program(model: DecisionTree) -> Program:
             entry="predict",
             cell=real,
         ),
-        code_bytes=_CODE_BYTES + doubles_bytes(tree),
-        ram_bytes=WALK_STACK_BYTES + 4 * len(model.classes_),
+        code_bytes=_PREDICT_CODE_BYTES + walk_code_bytes(tree),
+        ram_bytes=walk_stack_bytes(tree),
         work=f"at most {walk_work(tree)}",
-        least_flash=("predict", _PREDICT_CODE_BYTES + doubles_bytes(tree) + table_bytes(routing)),
+        least_flash=("predict", _PREDICT_CODE_BYTES + _doubles_bytes(tree) + table_bytes(routing)),
     )
 
 
@@ -54,9 +54,12 @@ def real_type(tree: Tree) -> type:
     return np.float32 if tree.fits_float32 else np.float64
 
 
-def doubles_bytes(tree: Tree) -> int:
-    """The flash that the compiler's routines for doubles take."""
-    return 0 if tree.fits_float32 else _DOUBLES_CODE_BYTES
+def walk_code_bytes(tree: Tree) -> int:
+    return _WALK_CODE_BYTES + _doubles_bytes(tree)
+
+
+def walk_stack_bytes(tree: Tree) -> int:
+    return _WALK_STACK_BYTES + 4 * len(tree.class_weights)
 
 
 def walk_work(tree: Tree) -> str:
@@ -112,7 +115,7 @@ def tree_vectors(tree: Tree, n_inputs: int) -> Floats:
 
 def rows_at_thresholds(tree: Tree, n_inputs: int, splits: Iterable[int]) -> Floats:
     """For each split, two rows that reach it: the last value that goes left, and the next."""
-    last_left = tree.threshold.astype(real_type(tree))
+    last_left: Array = tree.threshold.astype(real_type(tree))
     edges = np.stack([last_left, np.nextafter(last_left, np.inf)], axis=1)
     rows = []
     for split in splits:
@@ -131,6 +134,11 @@ def _children(tree: Tree) -> Ints:
     if len(tree) == 1:
         return np.zeros((1, 2), np.int64)
     return np.stack([tree.splits + 1, tree.right[tree.splits]], axis=1)
+
+
+def _doubles_bytes(tree: Tree) -> int:
+    """The flash that the compiler's routines for doubles take."""
+    return 0 if tree.fits_float32 else _DOUBLES_CODE_BYTES
 
 
 def _left_bits(tree: Tree) -> int:

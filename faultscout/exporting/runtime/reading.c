@@ -16,10 +16,10 @@ static int model_first_best(const float *values, int count)
 {
     float best = 0.0f;
     int first = 0;
-    for (int i = 0; i < count; i++) {
+    MODEL_ROLLED for (int i = 0; i < count; i++) {
         best = values[i] > best ? values[i] : best;
     }
-    while (first < count - 1 && values[first] < best * MODEL_TIED) {
+    MODEL_ROLLED while (first < count - 1 && values[first] < best * MODEL_TIED) {
         first++;
     }
     return first;

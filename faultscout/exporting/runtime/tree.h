@@ -7,5 +7,5 @@ int model_predict(const model_real row[MODEL_N_INPUTS]);
 
 /* Writes the probabilities and returns the class, for any row. A missing value is never evidence:
  * the answer mixes both branches by their shares of the training rows. */
-int model_predict_proba(const model_real row[MODEL_N_INPUTS],
-                        float probabilities[MODEL_N_CLASSES]);
+int model_predict_proba(
+    const model_real row[MODEL_N_INPUTS], float probabilities[MODEL_N_CLASSES]);

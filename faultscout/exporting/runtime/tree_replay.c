@@ -1,7 +1,7 @@
 typedef char model_replay_state; /* A row does not depend on the rows before it. */
 
-static void model_replay(model_replay_state *state, int first, const model_cell *row,
-                         int32_t *exact, float *approximate)
+static void model_replay(
+    model_replay_state *state, int first, const model_cell *row, int32_t *exact, float *approximate)
 {
     (void)state;
     (void)first;

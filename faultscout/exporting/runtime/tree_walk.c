@@ -94,19 +94,20 @@ static void model_add_end(const model_end *end, float *probabilities)
     uint32_t rows[MODEL_N_CLASSES];
     float mass = 0.0f;
 
-    for (int label = 0; label < MODEL_N_CLASSES; label++) {
+    MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
         rows[label] = 0;
     }
+    MODEL_ROLLED
     for (uint32_t i = model_first_tallies[end->split]; i < model_first_tallies[last + 1]; i++) {
         uint32_t key = model_tally_keys[i];
         if (end->side == MODEL_BOTH || end->side == key % 2) {
             rows[key / 2] += model_tally_rows[i];
         }
     }
-    for (int label = 0; label < MODEL_N_CLASSES; label++) {
+    MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
         mass += (float)rows[label] * model_weights[label];
     }
-    for (int label = 0; label < MODEL_N_CLASSES; label++) {
+    MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
         probabilities[label] += end->share * ((float)rows[label] * model_weights[label] / mass);
     }
 }
@@ -115,7 +116,7 @@ static void model_mix(const model_real *values, const uint8_t *known, float *pro
 {
     model_end end;
     end.resume = 0;
-    for (int label = 0; label < MODEL_N_CLASSES; label++) {
+    MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
         probabilities[label] = 0.0f;
     }
     do {
