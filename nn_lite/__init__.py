@@ -1,0 +1,1 @@
+"""A small multilayer perceptron: training, inference and int8."""

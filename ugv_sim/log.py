@@ -1,0 +1,84 @@
+"""Telemetry, as the simulators write it and the detector reads it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from faultscout_base import checks
+from faultscout_base.arrays import Array, Floats, Ints
+from faultscout_base.checks import require
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Samples of one or more runs, each run's in the order in which they were taken."""
+
+    time: Floats
+    """(rows,) seconds, from any origin."""
+    values: Floats
+    """(rows, channels), with NaN where a channel has no value."""
+    channels: tuple[str, ...]
+    labels: Array | None = None
+    """(rows,) the robot's condition."""
+    runs: Array | None = None
+    """(rows,) the name or number of each row's run; None for a single run."""
+
+    def __post_init__(self) -> None:
+        values = np.ascontiguousarray(checks.as_matrix(self.values), np.float64)
+        time = np.ascontiguousarray(checks.as_floats(self.time, "time"), np.float64)
+        channels = tuple(self.channels)
+        require(time.shape == (len(values),), "time must have one value for each row of values.")
+        require(
+            len(set(channels)) == len(channels) == values.shape[1],
+            f"channels must give a different name to each of the {values.shape[1]} columns.",
+        )
+        vars(self).update(time=time, values=values, channels=channels)
+        for name in ("labels", "runs"):
+            if (column := getattr(self, name)) is not None:
+                vars(self)[name] = checks.as_labels(column, len(time), name)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, channel: str) -> Floats:
+        return self.values[:, checks.find_names([channel], self.channels, "channel")[0]]
+
+    def take(self, rows: slice | Array) -> Self:
+        """A log of these rows."""
+        labels, runs = (None if part is None else part[rows] for part in (self.labels, self.runs))
+        return type(self)(self.time[rows], self.values[rows], self.channels, labels, runs)
+
+    @cached_property
+    def run_rows(self) -> list[slice | Ints]:
+        """The rows of each run, in the order in which the runs first appear."""
+        if self.runs is None or not len(self):
+            return [slice(0, len(self))]
+        starts = np.flatnonzero(np.r_[True, self.runs[1:] != self.runs[:-1]])
+        _, first, run_of_block = np.unique(
+            self.runs[starts], return_index=True, return_inverse=True
+        )
+        if len(first) == len(starts):
+            return [slice(*ends) for ends in pairwise([*starts.tolist(), len(self)])]
+        first_block = np.repeat(first[run_of_block], np.diff(starts, append=len(self)))
+        order = np.argsort(first_block, kind="stable")
+        return list(np.split(order, np.flatnonzero(np.diff(first_block[order])) + 1))
+
+    def split_runs(self) -> list[Self]:
+        return [self.take(rows) for rows in self.run_rows]
+
+    @classmethod
+    def from_runs(cls, logs: Sequence[Self]) -> Self:
+        """One log of single runs with the same channels, numbered from 0."""
+        require(len({log.channels for log in logs}) == 1, "The runs must have the same channels.")
+        labels = [log.labels for log in logs if log.labels is not None]
+        return cls(
+            np.concatenate([log.time for log in logs]),
+            np.concatenate([log.values for log in logs]),
+            logs[0].channels,
+            np.concatenate(labels) if len(labels) == len(logs) else None,
+            np.repeat(np.arange(len(logs)), [len(log) for log in logs]),
+        )
