@@ -1,6 +1,6 @@
 """What a plant model must supply for an `Inspection` to drive it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from faultscout_base.arrays import Floats
@@ -17,3 +17,9 @@ class Belief(Protocol):
 
     def ratings(self) -> Mapping[int, float]:
         """The unread variables that are worth reading, each with its worth, above zero."""
+
+    def is_unfamiliar(self) -> bool:
+        """Whether the readings are unlike anything in training."""
+
+    def landmarks(self, variable: int) -> Sequence[float]:
+        """Rising values of an unread variable that between them show what it could tell."""

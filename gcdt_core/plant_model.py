@@ -11,13 +11,13 @@ import numpy as np
 from faultscout_base import checks
 from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.checks import InputError, check_number, require
-from faultscout_base.estimator import Classifier, fitted
+from faultscout_base.estimator import Classifier, all_or_nothing, fitted
 from faultscout_base.progress import Progress, silent
 from gcdt_core.belief import Belief
 from gcdt_core.episodes import episode_numbers, hold_out
-from gcdt_core.inspection import Inspection
+from gcdt_core.inspection import Inspection, Limits
 from gcdt_core.site import Site
-from gcdt_core.tree import gini
+from gcdt_core.tree import gini, likeliest
 
 
 class Training(NamedTuple):
@@ -72,6 +72,7 @@ class PlantModel(Classifier):
     monitored_: Bools = fitted()
     site_: Site = fitted()
 
+    @all_or_nothing
     def fit(
         self,
         X: Any,
@@ -112,9 +113,15 @@ class PlantModel(Classifier):
     def _learn(self, training: Training, progress: Progress) -> None:
         raise NotImplementedError
 
-    def belief(self) -> Belief:
-        """A belief that has seen no reading."""
+    def _blank_belief(self) -> Belief:
         raise NotImplementedError
+
+    def belief(self, readings: Mapping[int, float]) -> Belief:
+        """A belief that has seen these columns' readings."""
+        belief = self._blank_belief()
+        for variable, value in readings.items():
+            belief.observe(variable, value)
+        return belief
 
     def explain(self, max_depth: int | None = None) -> list[str]:
         """Why the model asks and concludes what it does, in the plant's units, as lines."""
@@ -127,9 +134,10 @@ class PlantModel(Classifier):
         confidence: float | None = None,
         max_steps: int | None = None,
         max_seconds: float | None = None,
+        robots: int = 1,
     ) -> Inspection:
         """Begin from the monitored readings, and any others at hand, to stop at the first limit."""
-        return Inspection(self, readings, confidence, max_steps, max_seconds)
+        return Inspection(self, readings, Limits(confidence, max_steps, max_seconds, robots))
 
     def resume(self, state: Mapping[str, Any]) -> Inspection:
         """Carry on from `Inspection.state()`."""
@@ -148,7 +156,7 @@ class PlantModel(Classifier):
         return self._conclude(self._finite_matrix(X), max_steps)
 
     def predict(self, X: Any, max_steps: int | None = None) -> Array:
-        return self.classes_[self.predict_proba(X, max_steps).argmax(axis=1)]
+        return self.classes_[likeliest(self.predict_proba(X, max_steps))]
 
     def index(self, variable: Any) -> int:
         """The column of a variable, given by index or by name."""

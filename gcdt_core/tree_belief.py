@@ -1,5 +1,6 @@
 """A tree's belief: the nodes at which its walk waits for a reading."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,17 @@ class TreeBelief:
             if (variable := self._table[0][node]) != LEAF:
                 shares[variable] = shares.get(variable, 0.0) + share
         return shares
+
+    def is_unfamiliar(self) -> bool:
+        """Every reading leads to some leaf."""
+        return False
+
+    def landmarks(self, variable: int) -> list[float]:
+        """Either side of each threshold that waits for the variable."""
+        cuts = {
+            self._table[1][node] for node, _ in self._ends() if self._table[0][node] == variable
+        }
+        return sorted(cuts | {math.nextafter(cut, math.inf) for cut in cuts})
 
     def _ends(self) -> list[tuple[int, float]]:
         ends, resume = [], FINISHED

@@ -23,7 +23,7 @@ class TreeModel(PlantModel):
     def feature_importances_(self) -> Floats:
         return self.tree_.importances(self.n_features_in_)
 
-    def belief(self) -> TreeBelief:
+    def _blank_belief(self) -> TreeBelief:
         return TreeBelief(self.tree_, self.n_features_in_)
 
     def explain(self, max_depth: int | None = None) -> list[str]:
