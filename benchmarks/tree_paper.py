@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +15,7 @@ from faultscout.reports.plots import drawing, png, short_label
 from faultscout.tables import read_table
 from faultscout.tables.variables import read_variables
 from faultscout_base.arrays import Array, Bools
-from gcdt_core import AdaptiveTree, LayeredTree, MixedTree, Site, cooling_water
+from gcdt_core import AdaptiveTree, LayeredTree, MixedTree, PlantModel, Site, cooling_water
 from gcdt_core.episodes import episode_numbers, hold_out
 
 SEEDS = (0, 1, 2)
@@ -69,21 +69,26 @@ def _public(folder: Path) -> Iterator[Study]:
         yield Study(*floor, X, y, validation, test.numbers(names), test.labels("fault"))
 
 
+def _fit_trees(study: Study) -> dict[str, PlantModel]:
+    """As in the paper, all three learn from the same rows, though the MDT validates nothing."""
+    X, y, validation = study.X, study.y, study.validation
+    floor: dict[str, Any] = {"monitored": study.monitored, "site": study.site}
+    return {
+        "MDT": MixedTree(**floor).fit(X[~validation], y[~validation]),
+        "LDT": LayeredTree(**floor).fit(X, y, validation=validation),
+        "ADT": AdaptiveTree(**floor).fit(X, y, validation=validation),
+    }
+
+
 def _compare(bench: Bench, name: str, studies: Iterator[Study]) -> None:
     runs: list[tuple[Trees, Site]] = []
     for study in studies:
-        # As in the paper, all three learn from the same rows, though the MDT validates nothing.
-        X, y = study.X[~study.validation], study.y[~study.validation]
-        models = {"MDT": MixedTree(study.monitored, study.site).fit(X, y)} | {
-            kind: tree(study.monitored, study.site).fit(
-                study.X, study.y, validation=study.validation
-            )
-            for kind, tree in (("LDT", LayeredTree), ("ADT", AdaptiveTree))
-        }
+        models = _fit_trees(study)
         tested = {
             kind: evaluate(model, study.test_X, study.test_y) for kind, model in models.items()
         }
         if not runs:
+            X, y = study.X[~study.validation], study.y[~study.validation]
             trained = {kind: evaluate(model, X, y) for kind, model in models.items()}
             _draw_figures(bench.out / f"tree-paper-{name}", study, trained, tested)
         runs.append((tested, study.site))
@@ -101,7 +106,7 @@ def _record_figures(bench: Bench, name: str, runs: list[Trees]) -> None:
         for step in (0, 1, 2, 3, 5, 10):
             bench.record(f"{name}, {kind}, accuracy after {step}", accuracy[step], "%")
         bench.record(f"{name}, {kind}, mean accuracy over 1-10", accuracy[1:].mean(), "%")
-        measurements = np.mean([trees[kind].measurements for trees in runs])
+        measurements = np.mean([trees[kind].measurements.mean() for trees in runs])
         bench.record(f"{name}, {kind}, measurements", float(measurements))
 
 

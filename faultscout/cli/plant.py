@@ -127,6 +127,7 @@ def predict(
     from faultscout.files import check_outputs
     from faultscout.plant import inputs
     from faultscout.tables import read_table, write_table
+    from gcdt_core.tree import likeliest
 
     check_outputs([out], [model_file, table])
     model = inputs.load_plant_model(model_file)
@@ -135,7 +136,7 @@ def predict(
     for note in source.notes:
         remark(note)
     probabilities = model.predict_proba(rows, max_steps)
-    diagnoses = model.classes_[probabilities.argmax(axis=1)]
+    diagnoses = model.classes_[likeliest(probabilities)]
     write_table(out, {"diagnosis": diagnoses, "confidence": probabilities.max(axis=1).round(4)})
 
 

@@ -8,6 +8,7 @@ from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.checks import as_matrix
 from faultscout_base.progress import Progress, silent
 from gcdt_core import PlantModel
+from gcdt_core.tree import likeliest
 
 _CELLS_AT_ONCE = 400_000  # rows times classes, so that memory does not grow with their product
 
@@ -85,7 +86,7 @@ def evaluate(
     for start in range(0, len(matrix), size):
         progress("inspecting rows", start, len(matrix))
         trace = model.trace(matrix[start : start + size], steps)
-        diagnosed, confidence = trace.probabilities.argmax(axis=2), trace.probabilities.max(axis=2)
+        diagnosed, confidence = likeliest(trace.probabilities), trace.probabilities.max(axis=2)
         blocks.append((diagnosed, confidence, trace.impurity, trace.seconds, trace.variables))
     labels, truth = _number_labels(model.classes_, y)
     return Evaluation(labels, truth, *map(np.concatenate, zip(*blocks, strict=True)))

@@ -1,4 +1,4 @@
-"""`plant diagnose` for a program: one JSON reply for each JSON line (docs/formats/diagnose.md)."""
+"""`plant diagnose` for a program: one JSON reply for each JSON line (see docs/formats)."""
 
 import math
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from faultscout.cli.console import say_json
-from faultscout.plant.session import MAX_MESSAGE_BYTES, Session, parse_object
+from faultscout.plant.session import MAX_MESSAGE_BYTES, UNKNOWN_CONDITION, Session, parse_object
 from faultscout_base.checks import InputError, check_number, require, suggestion
 
 VERSION = 1
@@ -15,7 +15,9 @@ _LIMITS = ("confidence", "max_steps", "max_seconds", "robots")
 _KEYS = {
     "start": ("readings", *_LIMITS),
     "tell": ("readings",),
+    "refresh": ("readings",),
     "status": (),
+    "explain": (),
     "save": (),
     "resume": ("state",),
 }
@@ -70,6 +72,10 @@ class Server:
                 session.start(readings, **{key: message[key] for key in _LIMITS if key in message})
             case "tell":
                 session.tell(readings)
+            case "refresh":
+                session.refresh(readings)
+            case "explain":
+                return self._reasons()
             case "resume":
                 session.resume(message.get("state"))
             case "save":
@@ -77,18 +83,28 @@ class Server:
         return self._status()
 
     def _status(self) -> Message:
-        inspection, requests = self._session.inspection, self._session.requests()
+        inspection = self._session.inspection
+        requests, unknown = inspection.requests, inspection.unknown
         classes = map(str, self._session.model.classes_.tolist())
         return {
             "type": "request" if requests else "done",
             "requests": [{"robot": robot, **asked._asdict()} for robot, asked in requests.items()],
-            "diagnosis": inspection.diagnosis,
-            "confidence": inspection.confidence,
+            "diagnosis": UNKNOWN_CONDITION if unknown else inspection.diagnosis,
+            "confidence": None if unknown else inspection.confidence,
+            "unknown": unknown,
             "probabilities": dict(zip(classes, inspection.probabilities.tolist(), strict=True)),
             "steps": inspection.steps,
             "seconds": inspection.seconds,
             "stop_reason": inspection.stop_reason,
         }
+
+    def _reasons(self) -> Message:
+        inspection = self._session.inspection
+        requests = [
+            {"robot": robot, "variable": asked.variable, "reason": inspection.explain(asked)}
+            for robot, asked in inspection.requests.items()
+        ]
+        return {"type": "reasons", "reason": inspection.explain(), "requests": requests}
 
 
 def _kind(message: Message) -> str:

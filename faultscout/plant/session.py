@@ -11,6 +11,7 @@ from faultscout_base.checks import InputError, require
 from gcdt_core import Inspection, PlantModel
 
 MAX_MESSAGE_BYTES = 1 << 20
+UNKNOWN_CONDITION = "unknown condition"
 
 
 class Session:
@@ -36,14 +37,14 @@ class Session:
     def tell(self, readings: Mapping[Any, Any]) -> None:
         inspection, checked = self.inspection, self._checked(readings)
         # Requested readings go first: any other may change the request, and hide the walk.
-        requested = [self.model.index(request.variable) for request in self.requests().values()]
+        requested = [self.model.index(each.variable) for each in inspection.requests.values()]
         for index in sorted(checked, key=lambda index: index not in requested):
             inspection.tell(index, checked[index])
         self._keep(inspection)
 
-    def requests(self) -> dict[int, Any]:
-        """The open requests, by the robot's number from 1."""
-        return {1: self.inspection.request} if self.inspection.request else {}
+    def refresh(self, readings: Mapping[Any, Any]) -> None:
+        self.inspection.refresh(self._checked(readings))
+        self._keep(self.inspection)
 
     def resume(self, state: Any) -> None:
         self._keep(self.model.resume(state))

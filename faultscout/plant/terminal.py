@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from faultscout.cli.console import printable, say
-from faultscout.plant.session import Session
+from faultscout.plant.session import UNKNOWN_CONDITION, Session
 from faultscout.tables.cells import parse_number
 from faultscout_base.checks import InputError, require
 from gcdt_core import Request
@@ -16,10 +16,11 @@ _HELP = """\
   12.5          the reading that was asked for
   skip          it cannot be read
   NAME = 12.5   any other reading, or a correction
-  why           what the diagnosis rests on
+  why           why this reading, and what the diagnosis rests on
   quit          stop with the diagnosis so far"""
 _STOPS = {
     "confident": "confident enough",
+    "unknown_condition": "the readings are unlike anything in training",
     "max_steps": "no measurements are left in the budget",
     "max_seconds": "no useful reading fits in the time left",
     "nothing_useful": "no further reading would help",
@@ -35,7 +36,7 @@ def converse(session: Session) -> None:
         if not session.started:
             session.start(_ask_monitored(session))
         say(_standing(session))
-        while requests := session.requests():
+        while requests := session.inspection.requests:
             _ask_next(session, requests)
     require(session.started, "Stopped before all monitored values were in, so with no diagnosis.")
     say(_conclusion(session))
@@ -62,7 +63,7 @@ def _ask_next(session: Session, requests: dict[int, Request]) -> None:
         say(f"Robot {other}: read {_errand(its_request)}")
     text = _prompt(f"{f'Robot {robot}: read' if others else 'Read'} {_errand(request)}")
     if text.casefold() == "why":
-        say("\n".join(f"  {line}" for line in session.inspection.explain()))
+        say(f"  {session.inspection.explain()}\n  {session.inspection.explain(request)}")
         return
     try:
         session.tell(dict([_parse(text, request.variable)]))
@@ -110,13 +111,18 @@ def _standing(session: Session) -> str:
     likeliest = np.argsort(-probabilities, kind="stable")[:_CLASSES_SHOWN]
     shown = [index for index in likeliest if probabilities[index] >= 0.005] or likeliest[:1]
     classes = session.model.classes_
+    if session.inspection.unknown:
+        return f"  so far: {UNKNOWN_CONDITION}"
     return "  so far: " + ", ".join(f"{classes[i]} {probabilities[i]:.0%}" for i in shown)
 
 
 def _conclusion(session: Session) -> str:
     inspection = session.inspection
     steps = f"{inspection.steps} measurement{'' if inspection.steps == 1 else 's'}"
+    verdict = f"{inspection.diagnosis} ({inspection.confidence:.0%})"
+    if inspection.unknown:
+        verdict = f"{UNKNOWN_CONDITION} (the nearest class is {inspection.diagnosis})"
     return (
-        f"\nDiagnosis: {inspection.diagnosis} ({inspection.confidence:.0%})\n"
+        f"\nDiagnosis: {verdict}\n{inspection.explain()}\n"
         f"Stopped after {steps}: {_STOPS[inspection.stop_reason]}."
     )

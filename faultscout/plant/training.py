@@ -13,6 +13,8 @@ from faultscout_base.arrays import Array, Ints
 from faultscout_base.checks import require
 from faultscout_base.progress import Progress
 from gcdt_core import AdaptiveTree, LayeredTree, MixedTree, PlantModel, Site
+from gcdt_core.tree_model import TreeModel
+from gcdt_core.trimming import trim
 
 KINDS = {"auto": AdaptiveTree, "mdt": MixedTree, "ldt": LayeredTree, "adt": AdaptiveTree}
 
@@ -78,7 +80,16 @@ def fit(
     model = KINDS[kind](monitored=data.monitored, site=data.site, seed=seed)
     model.fit(data.inputs, data.labels, data.episodes, progress=progress)
     model.table_columns_ = data.columns
-    return model
+    return model if max_flash is None else _within_flash(model, max_flash)
+
+
+def _within_flash(model: TreeModel, max_flash: int) -> PlantModel:
+    from faultscout.exporting.budget import FlashBudget
+
+    budget = FlashBudget(max_flash)
+    trimmed = trim(model, budget.fits)
+    budget.require(trimmed)
+    return trimmed
 
 
 def _listed_columns(table: Table, text: str) -> list[str]:

@@ -17,6 +17,7 @@ from gcdt_core.site import ANYWHERE
 
 _VARIABLES_COLOURED = 6
 _TIMES_DRAWN = 120
+_FEWEST_ANSWERS = 20  # for a point on the reliability curve; fewer are mostly noise
 
 
 def draw_accuracy(axes: Axes, evaluations: Mapping[str, Evaluation]) -> None:
@@ -106,7 +107,8 @@ def walked(variables: Ints, site: Site) -> Ints:
 
 def draw_reliability(curve: Axes, bars: Axes, stated: Floats, right: Floats, counts: Ints) -> None:
     curve.plot([0, 1], [0, 1], color=GREY, linestyle="--")
-    curve.plot(stated, right, marker="o", color=COLORS[0])
+    enough = counts >= min(_FEWEST_ANSWERS, counts.max())
+    curve.plot(stated[enough], right[enough], marker="o", color=COLORS[0])
     bars.bar(stated, counts / counts.sum(), width=0.04, color=COLORS[0])
     for axes, title in ((curve, "Answers that are right"), (bars, "Share of all answers")):
         axes.set(title=title, xlabel="stated confidence", xlim=(0, 1.03))

@@ -71,7 +71,7 @@ def check_data(
     """
     classes, codes = np.unique(labels, return_inverse=True)
     lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    notes = [f"Using {len(names):,} columns of {len(values):,} rows: {quote_all(names, 100)}."]
+    notes = [f"Using {len(names):,} columns of {len(values):,} rows: {quote_all(names, 10)}."]
     notes += _notes(
         {
             "Empty, so of no use": _where(names, np.isnan(lowest)),
