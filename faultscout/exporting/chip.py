@@ -40,7 +40,7 @@ class Chip:
         kept = [part for part in loaded if not part.name.startswith(".ARM.ex")]
         self.flash_bytes = sum(part["sh_size"] for part in kept if part["sh_type"] != "SHT_NOBITS")
         self.static_ram_bytes = sum(
-            part["sh_size"] for part in kept if part["sh_flags"] & SH_FLAGS.SHF_WRITE
+            part["sh_size"] for part in kept if part.name in (".data", ".bss")
         )
 
     def call(self, function: str, *arguments: int | Array, watch: str | None = None) -> list[Cost]:

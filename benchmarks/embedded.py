@@ -1,0 +1,117 @@
+"""Exports on the emulated Cortex-M4F, beside emlearn built with the same compiler and flags."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.harness import Bench
+from faultscout.exporting import trees
+from faultscout.exporting.kinds import program_for
+from faultscout.exporting.writing import Writer
+from faultscout_base.arrays import Array
+from gcdt_core import DecisionTree, cooling_water
+from gcdt_core.tree import LEAF, Tree
+from gcdt_core.trimming import trim
+
+# emlearn needs a C library, which the compiler from pip does not have.
+GCC_CORTEX = (
+    *("arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"),
+    *("-nostartfiles", "--specs=nano.specs", "--specs=nosys.specs"),
+)
+_COUNTED_ROWS = 20
+_LOOP = """
+void classify_rows(const float *rows, int n_rows, int width, int *labels)
+{
+    int (*volatile call)(const float *) = classify;
+    for (int row = 0; row < n_rows; row++) labels[row] = call(rows + row * width);
+}
+"""
+
+
+class Built(NamedTuple):
+    flash_bytes: int
+    ram_bytes: int
+    instructions: float
+    labels: Array
+
+
+def run(bench: Bench) -> None:
+    if not all(map(bench.peer, ("unicorn", "elftools", "ziglang"))):
+        return
+    if not shutil.which(GCC_CORTEX[0]):
+        bench.report_missing(GCC_CORTEX[0])
+        return
+    with np.errstate():  # importing emlearn makes every underflow an error
+        emlearn = bench.peer("emlearn")
+    _tree(bench, emlearn)
+
+
+def _tree(bench: Bench, emlearn: Any) -> None:
+    train, test, _ = cooling_water.simulate(0, every=20 if bench.quick else 1)
+    X, y = train.X.astype(np.float32), np.unique(train.fault, return_inverse=True)[1]
+    ours = trim(DecisionTree(min_samples_leaf=2).fit(X, y), lambda tree: len(tree.tree_) <= 2000)
+    bench.record("tree, nodes", len(ours.tree_))
+    edges = trees.rows_at_thresholds(ours.tree_, X.shape[1], ours.tree_.splits)
+    rows = np.vstack([test.X[:: len(test.X) // _COUNTED_ROWS][:_COUNTED_ROWS], edges])
+    built = _record(bench, "tree", _build_ours(ours, rows))
+    wrong = np.sum(built.labels != ours.predict(rows))
+    bench.record(f"tree, wrong on {len(edges):,} rows at a threshold", wrong, at_most=0)
+    if emlearn:
+        twin = _scikit_tree(ours.tree_, X, y)
+        converted = emlearn.convert(twin, method="inline", dtype="float")
+        source = converted.save(name="peer", include_proba=False)
+        theirs = _build(source, f"peer_predict(row, {X.shape[1]})", rows, emlearn.includedir)
+        _record(bench, "tree, emlearn", theirs)
+        bench.record("tree, emlearn, wrong", np.sum(theirs.labels != twin.predict(rows)))
+        bench.record("tree, less flash", theirs.flash_bytes / built.flash_bytes, "x", at_least=3.5)
+
+
+def _scikit_tree(tree: Tree, X: Array, y: Array) -> Any:
+    """The very same tree as a scikit-learn estimator, which is what emlearn converts."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    twin = DecisionTreeClassifier(max_depth=1).fit(X, y)
+    state, is_leaf = twin.tree_.__getstate__(), tree.variable == LEAF
+    nodes = np.zeros(len(tree), state["nodes"].dtype)
+    nodes["left_child"] = np.where(is_leaf, -1, np.arange(len(tree)) + 1)
+    nodes["right_child"] = np.where(is_leaf, -1, tree.right)
+    nodes["feature"], nodes["threshold"] = tree.variable, tree.threshold
+    state |= {"nodes": nodes, "node_count": len(tree), "max_depth": int(tree.depths.max())}
+    kind, arguments, _ = twin.tree_.__reduce__()
+    twin.tree_ = kind(*arguments)
+    twin.tree_.__setstate__(state | {"values": tree.probabilities[:, None].copy()})
+    return twin
+
+
+def _build_ours(model: Any, rows: Array, int8: bool = False) -> Built:
+    header, source = Writer(program_for(model, int8)).library().values()
+    return _build(source.replace('#include "model.h"', header), "model_predict(row)", rows)
+
+
+def _build(source: str, call: str, rows: Array, includes: str = ".") -> Built:
+    """Link only what `call` needs, run it on every row, and count on the first few."""
+    from faultscout.exporting.emulating import link
+
+    wrapper = f"int classify(const float *row) {{ return {call}; }}"
+    with TemporaryDirectory() as name:
+        Path(name, "all.c").write_text(f"{source}\n{wrapper}\n{_LOOP}")
+        sources = [f"-I{includes}", "all.c", "-lm"]
+        alone = link(Path(name), sources, ["classify"], GCC_CORTEX)
+        chip = link(Path(name), sources, ["classify_rows"], GCC_CORTEX)
+    cells, labels = np.ascontiguousarray(rows, np.float32), np.zeros(len(rows), np.int32)
+    counted = min(_COUNTED_ROWS, len(rows))
+    costs = chip.call("classify_rows", cells, counted, rows.shape[1], labels, watch="classify")
+    chip.call("classify_rows", cells, len(rows), rows.shape[1], labels)
+    instructions, stack_bytes = zip(*costs, strict=True)
+    ram_bytes = alone.static_ram_bytes + max(stack_bytes)
+    return Built(alone.flash_bytes, ram_bytes, float(np.mean(instructions)), labels)
+
+
+def _record(bench: Bench, name: str, built: Built) -> Built:
+    bench.record(f"{name}, flash", built.flash_bytes, "bytes")
+    bench.record(f"{name}, RAM", built.ram_bytes, "bytes")
+    bench.record(f"{name}, instructions", built.instructions)
+    return built

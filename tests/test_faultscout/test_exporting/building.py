@@ -1,0 +1,50 @@
+"""Compiling exports as their users would."""
+
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from faultscout.exporting.checking import check
+from faultscout.exporting.compiling import ZIG, host_compiler, run_on_host, run_tool
+from faultscout.exporting.kinds import program_for
+
+STRICT = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wdouble-promotion", "-Werror")
+# Each example runs the compiler, so there are fewer than elsewhere.
+compiled_examples = settings(max_examples=max(settings().max_examples // 4, 1))
+
+
+def cpp_compiler():
+    found = next(filter(shutil.which, ("g++", "clang++")), None)
+    return [found] if found else [*ZIG, "-fno-sanitize=undefined"]
+
+
+def compare(model, rows, int8=False, flags=("-O0",)):
+    def run(program, rows):
+        return run_on_host(program, rows, (*STRICT, "-pedantic", *flags))
+
+    return check(program_for(model, int8), np.asarray(rows), run)
+
+
+def assert_agrees(model, rows, int8=False):
+    outcome = compare(model, rows, int8)
+    assert outcome.mismatches == 0, outcome
+    assert outcome.rows_checked == len(rows)
+    return outcome
+
+
+def run_main(folder, main, *sources, flags=()):
+    """Build a `main` with some exports, and return the lines that it prints."""
+    (folder / "main.c").write_text(main)
+    run_tool([*host_compiler(), "-std=c99", *STRICT, *flags, "main.c", *sources, "-o", "a"], folder)
+    return run_tool([folder / "a"], folder).splitlines()
+
+
+def with_gaps(rows, share=0.2):
+    return np.where(np.random.default_rng(0).random(rows.shape) < share, np.nan, rows)
+
+
+def need_emulator():
+    for module in ("ziglang", "unicorn", "elftools"):
+        pytest.importorskip(module)

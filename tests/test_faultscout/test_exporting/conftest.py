@@ -1,0 +1,37 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from gcdt_core import DecisionTree, MixedTree, Site
+
+
+@pytest.fixture(scope="session")
+def table():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(600, 8))
+    score = X[:, :6] @ np.linspace(1, 2, 6) + 0.3 * random.normal(size=len(X))
+    labels = np.array(["leak", "normal", "wear"])[np.digitize(score, [-1.5, 1.5])]
+    return pl.DataFrame(X, schema=[f"tag{column}" for column in range(8)]), labels
+
+
+@pytest.fixture(scope="session")
+def site():
+    points = {"pump": (0, 30), "valve": (4, 0), "tank": (9, 9)}
+    locations = [None, None, "pump", "pump", "valve", "tank", None, "tank"]
+    return Site.from_coordinates(locations, points, seconds=np.arange(8.0))
+
+
+@pytest.fixture(scope="session")
+def tree(table):
+    return DecisionTree(min_samples_leaf=2).fit(*table)
+
+
+@pytest.fixture(scope="session")
+def plant(table, site):
+    return MixedTree([0, 1], site, min_samples_leaf=3, validation_share=0).fit(*table)
+
+
+@pytest.fixture(scope="session")
+def every_kind(tree, plant):
+    """{name: (model, int8)}"""
+    return {"tree": (tree, False), "plant": (plant, False)}

@@ -1,0 +1,133 @@
+"""Every kind of export under strict compilers and sanitizers, and on the emulated chip."""
+
+import re
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+
+import faultscout
+from faultscout.exporting import footprint
+from faultscout.exporting.checking import check
+from faultscout.exporting.compiling import host_compiler, run_tool
+from faultscout.exporting.kinds import program_for
+from gcdt_core import DecisionTree
+from tests.test_faultscout.test_exporting.building import (
+    STRICT,
+    cpp_compiler,
+    need_emulator,
+    run_main,
+)
+
+SANITIZERS = ("-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
+
+
+@pytest.fixture(scope="module")
+def folder(every_kind, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exports")
+    for name, (model, int8) in every_kind.items():
+        faultscout.export(model, folder, name, int8=int8)
+    return folder
+
+
+def all_selftests(names):
+    """One translation unit, as in a unity build, which also finds any name without its prefix."""
+    files = [f"{name}{end}" for end in (".h", ".h", ".c", "_selftest.c") for name in names]
+    includes = "".join(f'#include "{file}"\n' for file in files)
+    return f"{includes}int main(void) {{ return {' || '.join(f'{n}_selftest()' for n in names)}; }}"
+
+
+def test_hard_case_several_models_in_one_binary(folder, every_kind):
+    assert run_main(folder, all_selftests(every_kind), flags=["-O2", "-pedantic"]) == []
+
+
+def test_every_export_builds_as_cpp(folder, every_kind):
+    (folder / "all.cpp").write_text(all_selftests(every_kind))
+    run_tool([*cpp_compiler(), *STRICT, "all.cpp", "-o", "cpp"], folder)
+    run_tool([folder / "cpp"], folder)
+
+
+def test_sanitizers_find_nothing(folder, every_kind):
+    (folder / "empty.c").write_text("int main(void) { return 0; }")
+    try:
+        run_tool([*host_compiler(), *SANITIZERS, "empty.c", "-o", "empty"], folder)
+        run_tool([folder / "empty"], folder)
+    except ValueError:
+        pytest.skip("this compiler has no sanitizers that work here")
+    run_main(folder, all_selftests(every_kind), flags=SANITIZERS)
+
+
+def test_every_example_runs(folder, every_kind):
+    for name in every_kind:
+        main = (folder / f"{name}_example.c").read_text()
+        assert run_main(folder, main, f"{name}.c", f"{name}_selftest.c")
+
+
+INTERLEAVED = """
+#include <stdio.h>
+#include "plant.h"
+
+int main(void)
+{
+    const plant_real rows[2][8] = {{1, 1, 1, 1, 1, 1, 1, 1}, {0, -1, -1, -2, -1, -1, 0, 0}};
+    plant_inspection both[2];
+    plant_start(&both[0], rows[0], 0);
+    plant_start(&both[1], rows[1], 0);
+    for (int turn = 0; turn < 16; turn++) {
+        int variable = plant_request(&both[turn % 2]);
+        if (variable != PLANT_DONE) {
+            plant_tell(&both[turn % 2], variable, rows[turn % 2][variable]);
+        }
+    }
+    puts(plant_class_names[plant_diagnosis(&both[0])]);
+    puts(plant_class_names[plant_diagnosis(&both[1])]);
+    return 0;
+}
+"""
+
+
+def test_two_inspections_interleave(folder, plant):
+    alone = plant.predict([[1] * 8, [0, -1, -1, -2, -1, -1, 0, 0]]).tolist()
+    assert run_main(folder, INTERLEAVED, "plant.c") == alone == ["wear", "leak"]
+
+
+def test_the_selftest_notices_a_changed_table(tree, tmp_path):
+    faultscout.export(tree, tmp_path)
+    source = tmp_path / "model.c"
+    source.write_text(re.sub(r"(thresholds\[\d+\] = \{\s+)[^,]+", r"\g<1>9.0f", source.read_text()))
+    with pytest.raises(ValueError, match="a failed with status"):
+        run_main(tmp_path, all_selftests(["model"]))
+
+
+def test_fast_math_is_refused(folder):
+    command = [*host_compiler(), "-ffast-math", "-c", "tree.c"]
+    assert "-ffast-math" in subprocess.run(command, cwd=folder, capture_output=True).stderr.decode()
+
+
+def test_hard_case_names(tmp_path):
+    tags = ["PT-101", "PT.101", "pt_101_2", "int", "Δp", "流量", "??/", "$code", "model_x"]
+    labels = ['say "hi"', "*/", "<b>", "=1+1", "back\\", "%s", "é9", "", "${tables}"]
+    model = DecisionTree().fit(pl.DataFrame(np.eye(9), schema=tags), labels)
+    faultscout.export(model, tmp_path, "3rd-pump")
+    main = """#include <stdio.h>
+        #include "3rd-pump.h"
+        int main(void) {
+            for (int i = 0; i < 9; i++) puts(model_3rd_pump_input_names[i]);
+            for (int i = 0; i < 9; i++) puts(model_3rd_pump_class_names[i]);
+            return MODEL_3RD_PUMP_INPUT_DELTA_P != 4;
+        }"""
+    assert run_main(tmp_path, main, "3rd-pump.c") == tags + sorted(labels)
+
+
+def test_every_export_runs_on_the_chip_within_its_stated_size(every_kind):
+    need_emulator()
+    from faultscout.exporting.emulating import measure, run_on_chip
+
+    for name, (model, int8) in every_kind.items():
+        program = program_for(model, int8)
+        assert check(program, program.replay.vectors(), run_on_chip).mismatches == 0, name
+        stated, built = footprint(model, int8), measure(model, int8)
+        assert 0 <= stated.flash_bytes - built.flash_bytes < 1000, (name, stated, built)
+        assert 0 <= stated.ram_bytes - built.ram_bytes < 300, (name, stated, built)
+        assert 0 < built.instructions <= built.most_instructions
