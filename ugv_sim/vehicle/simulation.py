@@ -1,0 +1,210 @@
+"""One vehicle on one route, run at once or a chunk at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from types import ModuleType
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from faultscout_base.arrays import Floats
+from faultscout_base.checks import as_floats, check_number, require
+from ugv_sim.log import Log
+from ugv_sim.vehicle import loop, paper, rosbot
+from ugv_sim.vehicle.faults import Fault, label_of, wheels_with
+from ugv_sim.vehicle.parameters import checked
+from ugv_sim.vehicle.routes import MAX_SECONDS, Route
+
+Vehicle: TypeAlias = paper.PaperVehicle | rosbot.Rosbot
+VEHICLES: dict[str, Vehicle] = {"paper": paper.PaperVehicle(), "rosbot": rosbot.Rosbot()}
+
+_STEP_TIMES_RATE = 1.25  # Runge-Kutta is stable up to 2.78, and accurate well below that
+_MIN_STEP = 1e-6
+_TICKS_AT_ONCE = 100_000
+
+
+def model_of(vehicle: Vehicle) -> ModuleType:
+    """The module with this vehicle's equations, channels and kinds of fault."""
+    require(isinstance(vehicle, Vehicle), "The vehicle must be a PaperVehicle or a Rosbot.")
+    return paper if isinstance(vehicle, paper.PaperVehicle) else rosbot
+
+
+def check_faults(vehicle: Vehicle, kinds: Sequence[str]) -> None:
+    known = model_of(vehicle).FAULT_KINDS
+    for kind in kinds:
+        require(kind in known, f"This vehicle has no fault {kind!r}. Use {', '.join(known)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """What the vehicle logged and, for each row, what only a simulator knows."""
+
+    log: Log
+    pose: Floats
+    """(rows, 3) the true x, y and unwrapped heading."""
+    target: Floats
+    """(rows, 2) where the route wanted the vehicle."""
+
+    @property
+    def squared_error(self) -> Floats:
+        """(X - X_r)² + (Y - Y_r)² in m², whose mean equation 40 limits."""
+        return np.square(self.pose[:, :2] - self.target).sum(axis=1)
+
+    @classmethod
+    def join(cls, chunks: Sequence[Self]) -> Self:
+        log = Log.from_runs([chunk.log for chunk in chunks])
+        return cls(
+            Log(log.time, log.values, log.channels, log.labels),
+            np.concatenate([chunk.pose for chunk in chunks]),
+            np.concatenate([chunk.target for chunk in chunks]),
+        )
+
+
+class Simulation:
+    """A vehicle that starts at rest, at `start` (x, y, heading) or else where its route does.
+
+    `rate` is the log's, in Hz. `motor_strengths` scale the four motors' torques. Each control
+    period is cut into as many Runge-Kutta steps as the vehicle needs, none above `max_step`.
+    How a run is cut into chunks does not change it.
+    """
+
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        route: Route,
+        faults: Sequence[Fault] = (),
+        *,
+        start: Sequence[float] | None = None,
+        rate: float = 100.0,
+        motor_strengths: Sequence[float] | Floats = (1.0, 1.0, 1.0, 1.0),
+        max_step: float = 0.01,
+        seed: int | np.random.Generator = 0,
+    ) -> None:
+        check_faults(vehicle, [fault.kind for fault in faults])
+        if not isinstance(seed, np.random.Generator):
+            check_number("seed", seed, 0, whole=True)
+        self.vehicle, self.route, self.faults = checked(vehicle), route, tuple(faults)
+        self._model = model_of(vehicle)
+        self._period = self.vehicle.controller.period
+        self._strengths = _numbers("motor_strengths", motor_strengths, 4)
+        require(self._strengths.min() >= 0, "motor_strengths must not be negative.")
+        self._ticks_per_row = ticks_per_row(self.vehicle, rate)
+        self._steps_per_tick = self._count_steps(max_step)
+        wheels, self._pose_noise, self._velocity_noise = np.random.default_rng(seed).spawn(3)
+        state = self._model.rest_state(wheels)
+        state[:3] = _numbers("start", route.start if start is None else start, 3)
+        stages = np.zeros((5, len(state)))
+        self._memory = loop.Memory(state, state.copy(), np.zeros(4), np.zeros(4), stages)
+        self._tick, self._route_origin, self.pace = 0, 0.0, 1.0
+
+    @property
+    def time(self) -> float:
+        return self._tick * self._period
+
+    @property
+    def route_time(self) -> float:
+        """How far along the route the target is, in the route's own seconds."""
+        return self._route_origin + self.pace * self.time
+
+    def set_pace(self, pace: float, route_time: float | None = None) -> None:
+        """Play the route at `pace` times its speed, from `route_time` or else from where it is."""
+        route_time = max(self.route_time, 0.0) if route_time is None else route_time
+        check_number("pace", pace, 0, 100)
+        check_number("route_time", route_time, 0)
+        self.pace, self._route_origin = float(pace), route_time - pace * self.time
+
+    def advance(self, seconds: float) -> Trace:
+        """Drive on for this long, rounded to one or more whole rows of the log."""
+        check_number("seconds", seconds, 0, MAX_SECONDS)
+        rows = max(1, round(seconds / (self._period * self._ticks_per_row)))
+        first, last = self._tick, self._tick + rows * self._ticks_per_row
+        spans = [np.round(np.array([f.start, f.end]) / self._period) for f in self.faults]
+        changes = {int(tick) for span in spans for tick in span if first < tick < last}
+        records, labels = [], []
+        for begin, end in pairwise(sorted({*range(first, last, _TICKS_AT_ONCE), *changes, last})):
+            active = [
+                f for f, (on, off) in zip(self.faults, spans, strict=True) if on <= begin < off
+            ]
+            records.append(self._drive(begin, end, active))
+            labels.append(label_of(active, self._model.PLACES))
+        self._tick = last
+        record = np.concatenate(records)
+        require(np.isfinite(record).all(), "The simulation diverged. Check the vehicle's units.")
+        log = Log(
+            np.round(np.arange(first, last, self._ticks_per_row) * self._period, 9),
+            self._telemetry(record),
+            self._model.CHANNELS,
+            np.repeat(labels, [len(part) for part in records]),
+        )
+        return Trace(log, record[:, loop.POSE : loop.SENSED_POSE], record[:, loop.TARGET :])
+
+    def _count_steps(self, max_step: float) -> int:
+        check_number("max_step", max_step, _MIN_STEP)
+        step = _STEP_TIMES_RATE / self._model.fastest_rate(self.vehicle, self._strengths.max())
+        require(
+            step >= _MIN_STEP,
+            f"This vehicle would need steps of {step:.1g} s. Check its inertias and their units.",
+        )
+        return math.ceil(self._period / min(step, max_step) * (1 - 1e-9))
+
+    def _drive(self, begin: int, end: int, faults: Sequence[Fault]) -> Floats:
+        sensors, stride = self.vehicle.sensors, self._ticks_per_row
+        rows = (end - 1) // stride - (begin - 1) // stride
+        stretch = loop.Stretch(
+            first_tick=begin,
+            ticks_per_row=stride,
+            steps_per_tick=self._steps_per_tick,
+            route=self.route.table,
+            route_origin=self._route_origin,
+            pace=self.pace,
+            wheels=wheels_with(faults, self._strengths),
+            noise=_noise(
+                self._pose_noise, end - begin, sensors.position_noise, sensors.heading_noise
+            ),
+            record=np.empty((rows, loop.RECORD_WIDTH)),
+        )
+        self._model.drive(self.vehicle, self._memory, stretch)
+        return stretch.record
+
+    def _telemetry(self, record: Floats) -> Floats:
+        sensors = self.vehicle.sensors
+        pose = record[:, loop.SENSED_POSE : loop.VELOCITY]
+        pose[:, 2] = (pose[:, 2] + np.pi) % (2 * np.pi) - np.pi
+        commands = record[:, loop.COMMANDS : loop.TARGET]
+        if "x_dot" not in self._model.CHANNELS:
+            return np.hstack([pose, commands])
+        velocity = record[:, loop.VELOCITY : loop.COMMANDS] + _noise(
+            self._velocity_noise, len(record), sensors.velocity_noise, sensors.turn_rate_noise
+        )
+        return np.hstack([pose, velocity, commands])
+
+
+def simulate(vehicle: Vehicle, route: Route, faults: Sequence[Fault] = (), **options: Any) -> Trace:
+    """Drive a whole route. The options are those of `Simulation`."""
+    return Simulation(vehicle, route, faults, **options).advance(route.seconds)
+
+
+def ticks_per_row(vehicle: Vehicle, rate: float) -> int:
+    check_number("rate", rate, 0.1, 1e5)
+    control_rate = 1 / vehicle.controller.period
+    ticks = max(1, round(control_rate / rate))
+    require(
+        math.isclose(ticks * rate, control_rate, rel_tol=1e-3),
+        f"The log's rate must divide the controller's {control_rate:g} Hz, and {rate:g} Hz does "
+        f"not. Try {control_rate / ticks:.5g}.",
+    )
+    return ticks
+
+
+def _numbers(name: str, values: Any, count: int) -> Floats:
+    array = np.array(as_floats(values, name), np.float64)
+    require(array.shape == (count,) and np.isfinite(array).all(), f"{name} needs {count} numbers.")
+    return array
+
+
+def _noise(random: np.random.Generator, rows: int, linear: float, angular: float) -> Floats:
+    if not (linear or angular):
+        return np.zeros((rows, 3))
+    return random.standard_normal((rows, 3)) * (linear, linear, angular)
