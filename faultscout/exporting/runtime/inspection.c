@@ -35,6 +35,11 @@ float model_confidence(const model_inspection *inspection)
     return inspection->probabilities[model_diagnosis(inspection)];
 }
 
+int model_is_unknown(const model_inspection *inspection)
+{
+    return model_belief_is_unfamiliar(inspection);
+}
+
 static float model_cost(int32_t here, int variable)
 {
     int place = model_place_of(variable);
@@ -75,16 +80,24 @@ static model_stop_reason model_ask(model_inspection *inspection)
     return MODEL_RUNNING;
 }
 
+static void model_call_off(model_inspection *inspection)
+{
+    inspection->wanted = MODEL_DONE;
+    inspection->request_seconds = 0.0f;
+}
+
 static void model_choose(model_inspection *inspection)
 {
     const model_limits *limits = &inspection->limits;
 
     model_belief_conclude(inspection);
-    inspection->wanted = MODEL_DONE;
-    inspection->request_seconds = 0.0f;
     if (limits->confidence >= 0.0f &&
         model_confidence(inspection) >= limits->confidence * MODEL_TIED) {
-        inspection->stop_reason = MODEL_STOP_CONFIDENT;
+        model_call_off(inspection);
+        inspection->stop_reason =
+            model_is_unknown(inspection) ? MODEL_STOP_UNKNOWN_CONDITION : MODEL_STOP_CONFIDENT;
+    } else if (inspection->wanted != MODEL_DONE) {
+        inspection->stop_reason = MODEL_RUNNING;
     } else if (limits->max_steps >= 0 && inspection->steps >= limits->max_steps) {
         inspection->stop_reason = MODEL_STOP_MAX_STEPS;
     } else {
@@ -113,7 +126,18 @@ void model_start(
     inspection->seconds = 0.0f;
     MODEL_ROLLED for (int variable = 0; variable < MODEL_N_INPUTS; variable++) {
         inspection->known[variable] = model_monitored[variable];
-        inspection->values[variable] = model_monitored[variable] ? readings[variable] : 0;
+        inspection->values[variable] = 0;
+    }
+    model_call_off(inspection);
+    model_refresh(inspection, readings);
+}
+
+void model_refresh(model_inspection *inspection, const model_real readings[MODEL_N_INPUTS])
+{
+    MODEL_ROLLED for (int variable = 0; variable < MODEL_N_INPUTS; variable++) {
+        if (model_monitored[variable]) {
+            inspection->values[variable] = readings[variable];
+        }
     }
     model_believe_anew(inspection);
     model_choose(inspection);
@@ -138,6 +162,7 @@ int model_tell(model_inspection *inspection, int variable, model_real value)
             inspection->here = model_place_of(variable);
         }
     }
+    model_call_off(inspection);
     model_choose(inspection);
     return 1;
 }

@@ -7,6 +7,7 @@
 typedef enum {
     MODEL_RUNNING,
     MODEL_STOP_CONFIDENT,
+    MODEL_STOP_UNKNOWN_CONDITION,
     MODEL_STOP_MAX_STEPS,
     MODEL_STOP_MAX_SECONDS,
     MODEL_STOP_NOTHING_USEFUL
@@ -50,6 +51,14 @@ int model_tell(model_inspection *inspection, int variable, model_real value);
 
 /* Says that a variable could not be read. It is not asked for again. Returns as model_tell does. */
 int model_unreadable(model_inspection *inspection, int variable);
+
+/* Replaces the monitored readings with fresh ones. An open request stands, so that the robot is
+ * not turned back, unless the answer is now sure enough. */
+void model_refresh(model_inspection *inspection, const model_real readings[MODEL_N_INPUTS]);
+
+/* Whether the readings are unlike anything in training. The diagnosis is then merely the nearest
+ * class: show "unknown condition" in its place. */
+int model_is_unknown(const model_inspection *inspection);
 
 /* The likeliest class so far, and its probability. */
 int model_diagnosis(const model_inspection *inspection);

@@ -14,6 +14,13 @@ static void model_belief_conclude(model_inspection *inspection)
     model_mix(inspection->values, inspection->known, inspection->probabilities);
 }
 
+/* Every reading leads to some leaf. */
+static int model_belief_is_unfamiliar(const model_inspection *inspection)
+{
+    (void)inspection;
+    return 0;
+}
+
 /* A variable is worth the share of the answer that waits for it. */
 static void model_belief_rate(model_inspection *inspection, float *worth)
 {

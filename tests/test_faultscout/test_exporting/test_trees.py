@@ -109,7 +109,7 @@ static void show(const model_inspection *inspection)
 
 int main(void)
 {
-    const model_real row[] = {0.25f, -0.5f, 1, -1, 0.5f, 0, 2, -2};
+    const model_real row[] = {0.25f, -0.5f, 1, -1, 0.5f, 0, 2, -2, 0};
     const model_limits limits[] = {{-1, -1, -1}, {0.75f, -1, -1}, {-1, 2, -1}, {-1, -1, 40}};
     for (int i = 0; i < 4; i++) {
         model_inspection inspection;
@@ -119,6 +119,7 @@ int main(void)
         show(&inspection);
         model_tell(&inspection, 5, 0);
         model_unreadable(&inspection, 3);
+        model_refresh(&inspection, row + 1);
         for (int next; show(&inspection), (next = model_request(&inspection)) != MODEL_DONE;) {
             model_tell(&inspection, next, row[next]);
         }
@@ -132,7 +133,7 @@ int main(void)
 
 
 def test_limits_corrections_and_failed_readings_work_as_in_python(plant, tmp_path):
-    reasons = [None, "confident", "max_steps", "max_seconds", "nothing_useful"]
+    reasons = [None, "confident", "unknown_condition", "max_steps", "max_seconds", "nothing_useful"]
     row, expected, ends = [0.25, -0.5, 1, -1, 0.5, 0, 2, -2], [], set()
 
     def show(inspection):
@@ -149,6 +150,7 @@ def test_limits_corrections_and_failed_readings_work_as_in_python(plant, tmp_pat
         show(inspection)
         inspection.tell(5, 0)
         inspection.tell(3, None)
+        inspection.refresh({0: row[1], 1: row[2]})
         while (request := show(inspection)) >= 0:
             inspection.tell(request, row[request])
         ends.add(inspection.stop_reason)
