@@ -22,7 +22,7 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     """Print a result."""
-    print(printable(text))
+    print(printable(text), flush=True)
 
 
 def remark(text: str) -> None:
@@ -40,7 +40,7 @@ def say_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for first, *others in cells:
-        print("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]))
+        say("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]))
 
 
 @contextmanager

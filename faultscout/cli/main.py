@@ -52,6 +52,7 @@ def start() -> None:
     # Searching the libraries' objects for cycles, as they load and again at exit, would take
     # a quarter of a short command's time.
     gc.set_threshold(200_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         main()
     finally:

@@ -1,0 +1,47 @@
+"""Training beside PyTorch, and inference beside ONNX Runtime, on one thread."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import faultscout
+from benchmarks._peer_networks import onnx_session, train_in_pytorch
+from benchmarks.harness import Bench
+from faultscout_base.arrays import Float32s, Ints
+from nn_lite import MLP, count_parameters
+
+_NETWORKS = [  # widths, rows an epoch, and the targets for training and for one row
+    ((140, 16, 16, 5), 12_800, 10, 6),
+    ((140, 128, 128, 128, 5), 12_800, 3, 2),
+    ((100, 256, 256, 256, 3), 6_400, 2, 2),
+    ((100, 512, 512, 512, 512, 512, 3), 1_280, 1.4, None),
+]
+_PAPER: dict[str, Any] = {"optimizer": "sgd", "dropout": 0.3, "momentum": 0.95, "epochs": 10}
+
+
+def run(bench: Bench) -> None:
+    has_pytorch = bench.peer("torch") is not None
+    has_onnx = bench.peer("onnxruntime") is not None and bench.peer("onnx") is not None
+    for widths, n_rows, training_target, one_row_target in _NETWORKS[: 2 if bench.quick else None]:
+        X, y = _examples(widths, 256 if bench.quick else n_rows)
+        size = f"{count_parameters(widths):,} parameters"
+        for model in (MLP(widths[1:-1], epochs=10), MLP(widths[1:-1], **_PAPER)):
+            peers = {"PyTorch": partial(train_in_pytorch, model, X, y)} if has_pytorch else {}
+            job = f"train {size} with {model.optimizer}"
+            bench.race(job, partial(model.fit, X, y), peers, at_least=training_target, rounds=3)
+
+        one_row: dict[str, Any] = {}
+        batch: dict[str, Any] = {}
+        if has_onnx:
+            session = onnx_session(faultscout.export(model, bench.out, format="onnx").files[0])
+            one_row["ONNX Runtime"], batch["ONNX Runtime"] = session(X[:1]), session(X)
+        ours = partial(model.predict_one, X[0])
+        bench.race(f"one row, {size}", ours, one_row, at_least=one_row_target)
+        bench.race(f"{len(X):,} rows, {size}", partial(model.predict_proba, X), batch, at_least=1)
+
+
+def _examples(widths: tuple[int, ...], n_rows: int) -> tuple[Float32s, Ints]:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, widths[0])).astype(np.float32)
+    return X, X[:, : widths[-1]].argmax(axis=1)

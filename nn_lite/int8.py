@@ -1,0 +1,150 @@
+"""Integer inference: int8 weights, int16 signals and int32 sums. Exported C matches it bit for bit.
+
+    input     q = saturate(truncate(z * input_scale +- 0.5))             z is standardised
+    layer     sum = bias + weights . q
+              q' = saturate((sum * multiplier + 2^(shift - 1)) >> shift)   in 64 bits
+
+Hidden layers saturate at 0 and their limit, logits at +-LOGIT_LIMIT.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Float32s, Int8s, Int16s, Int32s, Ints
+from faultscout_base.kernels import kernel
+from nn_lite.layers import split_layers
+from nn_lite.mlp import MLP
+from nn_lite.network import Network, is_blank, probabilities
+from nn_lite.scaling import Scaling, standardise
+
+LOGIT_SCALE = 1024
+"""An integer logit is the float one times this."""
+LOGIT_LIMIT = 2**24
+_HEADROOM = 4
+"""Signals saturate at this many times the largest seen in training."""
+
+
+class Int8Network(NamedTuple):
+    """Layer after layer in flat arrays."""
+
+    widths: Ints
+    scaling: Scaling
+    input_scale: np.float32
+    weights: Int8s
+    """(outputs, inputs) for each layer, so that a unit's weights are neighbours."""
+    biases: Int32s
+    multipliers: Int16s
+    """One for each unit."""
+    shifts: Ints
+    """One for each layer, from 1 to 62."""
+    limits: Ints
+    """The largest size of each of `widths`' signals. With these no sum can overflow."""
+    log_priors: Int32s
+
+
+@dataclass(frozen=True, eq=False)
+class Int8MLP:
+    """The integer twin of a fitted `MLP`."""
+
+    source: MLP
+    network: Int8Network
+
+    def logits(self, X: Any) -> Int32s:
+        """(rows, classes) integer logits, in units of 1 / LOGIT_SCALE."""
+        matrix = np.ascontiguousarray(self.source._matrix(X))
+        logits = np.empty((len(matrix), self.network.widths[-1]), np.int32)
+        _batch_logits(self.network, matrix, logits)
+        return logits
+
+    def predict_proba(self, X: Any) -> Float32s:
+        return probabilities((self.logits(X) / LOGIT_SCALE).astype(np.float32))
+
+    def predict(self, X: Any) -> Array:
+        return self.source.classes_[self.logits(X).argmax(axis=1)]
+
+
+def quantise(model: MLP) -> Int8MLP:
+    """Round a network to integers, by the ranges that it noted in training."""
+    network = model.network_
+    limits = [min(2**15 - 1, 2**30 // (127 * int(width))) for width in network.widths[:-1]]
+    ranges = _HEADROOM * np.maximum(network.ranges, 1e-3, dtype=np.float64)
+    scales = [*(limits / ranges).astype(np.float32).tolist(), LOGIT_SCALE]
+    weights, biases, multipliers, shifts = zip(*_layers(network, scales), strict=True)
+    integers = Int8Network(
+        network.widths,
+        network.scaling,
+        np.float32(scales[0]),
+        np.concatenate(weights).astype(np.int8),
+        np.concatenate(biases).astype(np.int32),
+        np.concatenate(multipliers).astype(np.int16),
+        np.array(shifts, np.int64),
+        np.array([*limits, LOGIT_LIMIT], np.int64),
+        np.rint(network.log_priors.clip(-100, 100) * LOGIT_SCALE).astype(np.int32),
+    )
+    return Int8MLP(model, integers)
+
+
+def _layers(network: Network, scales: list[float]) -> list[tuple[Array, Array, Array, int]]:
+    layers = []
+    floats = split_layers(network.parameters.astype(np.float64), network.widths.tolist())
+    for (weights, biases), scale_in, scale_out in zip(floats, scales, scales[1:], strict=False):
+        # Each unit has its own step, coarse enough for its weights and its bias to fit.
+        steps = np.maximum(np.abs(weights).max(axis=0) / 127, np.abs(biases) * scale_in / 2**29)
+        largest = max(steps.max() * scale_out / scale_in, 1e-12)
+        shift = min(max(math.floor(math.log2((2**15 - 2) / largest)), 1), 62)
+        multipliers = np.ceil(steps * scale_out / scale_in * 2.0**shift).clip(1, 2**15 - 1)
+        steps = multipliers / 2.0**shift * scale_in / scale_out
+        rounded_weights = np.rint(weights / steps).clip(-127, 127).T.ravel()
+        rounded_biases = np.rint(biases * scale_in / steps).clip(-(2**29), 2**29)
+        layers.append((rounded_weights, rounded_biases, multipliers, shift))
+    return layers
+
+
+@kernel(inline=True)
+def round_input(value: np.float32, limit: int) -> int:
+    """Halves round away from zero."""
+    half = np.float32(0.5) if value >= 0 else np.float32(-0.5)
+    return int(max(min(value + half, np.float32(limit)), np.float32(-limit)))
+
+
+@kernel(inline=True)
+def rescale(total: int, multiplier: int, shift: int) -> int:
+    """Halves round up."""
+    return (total * multiplier + (1 << (shift - 1))) >> shift
+
+
+@kernel(allocates=False)
+def _forward(network: Int8Network, signals: Int32s) -> None:
+    widths = network.widths
+    first_weight = first_unit = first_signal = 0
+    for layer in range(len(widths) - 1):
+        inputs = signals[first_signal : first_signal + widths[layer]]
+        first_signal += len(inputs)
+        limit = network.limits[layer + 1]
+        floor = -limit if layer == len(widths) - 2 else 0
+        for unit in range(widths[layer + 1]):
+            weights = network.weights[first_weight:]
+            total = np.int64(network.biases[first_unit])
+            for index in range(len(inputs)):
+                total += np.int64(weights[index]) * inputs[index]
+            value = rescale(total, np.int64(network.multipliers[first_unit]), network.shifts[layer])
+            signals[first_signal + unit] = max(min(value, limit), floor)
+            first_weight += len(inputs)
+            first_unit += 1
+
+
+@kernel
+def _batch_logits(network: Int8Network, matrix: Array, out: Int32s) -> None:
+    scaled = np.empty(matrix.shape[1], np.float32)
+    signals = np.empty(network.widths.sum(), np.int32)
+    for row in range(len(matrix)):
+        standardise(matrix[row], network.scaling, scaled)
+        for column in range(len(scaled)):
+            signals[column] = round_input(scaled[column] * network.input_scale, network.limits[0])
+        _forward(network, signals)
+        logits = network.log_priors if is_blank(matrix[row]) else signals[-out.shape[1] :]
+        for index in range(len(logits)):
+            out[row, index] = logits[index]

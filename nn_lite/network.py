@@ -1,0 +1,131 @@
+"""A trained network as kernels see it: readings in, logits out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Float32s, Floats, Ints
+from faultscout_base.checks import MAX_COLUMNS, require
+from faultscout_base.kernels import kernel
+from faultscout_base.products import aligned_copy, aligned_zeros
+from nn_lite.layers import block, count_parameters, first_largest, forward, softmax
+from nn_lite.scaling import Scaling, standardise
+
+MAX_LAYERS = 64
+MAX_WIDTH = MAX_COLUMNS
+MAX_PARAMETERS = 100_000_000
+_ROWS_AT_ONCE = 96
+
+
+class Network(NamedTuple):
+    """See `nn_lite.layers` for the layout."""
+
+    widths: Ints
+    parameters: Float32s
+    scaling: Scaling
+    log_priors: Float32s
+    """The logits of a row with no value at all: the classes' shares in training."""
+    ranges: Float32s
+    """The largest size that training data gave the input and each hidden layer, for int8."""
+
+    def check(self) -> None:
+        widths = self.widths
+        require(widths.ndim == 1 and 2 <= len(widths) <= MAX_LAYERS + 2, "bad layers")
+        require(widths.min() >= 1 and widths.max() <= MAX_WIDTH, "bad widths")
+        require(self.parameters.shape == (count_parameters(widths.tolist()),), "bad parameters")
+        require(len(self.scaling.gain) == widths[0], "bad scaling")
+        require(self.log_priors.shape == (widths[-1],), "bad priors")
+        require(self.ranges.shape == (len(widths) - 1,) and self.ranges.min() >= 0, "bad ranges")
+        for values in (self.parameters, self.log_priors, self.ranges):
+            require(np.isfinite(values).all(), "a weight is not finite")
+
+    def aligned(self) -> "Network":
+        return self._replace(parameters=aligned_copy(self.parameters))
+
+    def signals(self, n_rows: int = 1) -> Float32s:
+        """Room for the forward pass of this many rows."""
+        return aligned_zeros(n_rows * int(self.widths.sum()))
+
+    def logits(self, matrix: Array) -> Float32s:
+        logits = np.empty((len(matrix), self.widths[-1]), np.float32)
+        _batch_logits(self, matrix, self.signals(_ROWS_AT_ONCE), logits)
+        return logits
+
+
+def probabilities(logits: Float32s) -> Float32s:
+    shares = np.empty_like(logits)
+    _softmax_rows(logits, shares)
+    return shares
+
+
+@kernel(inline=True)
+def is_blank(row: Array) -> bool:
+    for value in row:  # noqa: SIM110 (Numba has no `all` of a generator)
+        if value == value:
+            return False
+    return True
+
+
+@kernel(inline=True)
+def row_logits(network: Network, row: Array, signals: Float32s) -> Float32s:
+    """The logits of one row, as a view of `signals`."""
+    if is_blank(row):
+        return network.log_priors
+    standardise(row, network.scaling, signals)
+    first = forward(network.parameters, network.widths, signals, 1)
+    return signals[first : first + network.widths[-1]]
+
+
+@kernel(allocates=False)
+def _batch_logits(network: Network, matrix: Array, signals: Float32s, out: Float32s) -> None:
+    n_inputs, n_classes = matrix.shape[1], out.shape[1]
+    for start in range(0, len(matrix), _ROWS_AT_ONCE):
+        n_rows = min(_ROWS_AT_ONCE, len(matrix) - start)
+        inputs = block(signals, 0, n_rows, n_inputs)
+        for row in range(n_rows):
+            standardise(matrix[start + row], network.scaling, inputs[row])
+        first = forward(network.parameters, network.widths, signals, n_rows)
+        logits = block(signals, first, n_rows, n_classes)
+        for row in range(n_rows):
+            source = network.log_priors if is_blank(matrix[start + row]) else logits[row]
+            for index in range(n_classes):
+                out[start + row, index] = source[index]
+
+
+@kernel(allocates=False)
+def _softmax_rows(logits: Float32s, out: Float32s) -> None:
+    for row in range(len(logits)):
+        softmax(logits[row], out[row])
+
+
+def pack(network: Network) -> Float32s:
+    """The network and room for one row in a single array, for `classify_packed`.
+
+    Entering a kernel costs more for each array than a small network takes to run.
+    """
+    header = np.array([len(network.widths), *network.widths], np.int64).view(np.float32)
+    parts = [header, network.scaling.centre.view(np.float32), network.scaling.gain]
+    parts += [network.log_priors]
+    padding = np.zeros(-sum(map(len, parts)) % 16, np.float32)
+    return aligned_copy(np.concatenate([*parts, padding, network.parameters, network.signals()]))
+
+
+@kernel(allocates=False)
+def classify_packed(packed: Float32s, row: Array) -> int:
+    """The likeliest class of one row, or -1 if the row has the wrong length."""
+    n_widths = packed[:2].view(np.int64)[0]
+    centre_at = 2 + 2 * n_widths
+    widths = packed[2:centre_at].view(np.int64)
+    if len(row) != widths[0]:
+        return -1
+    gain_at = centre_at + 2 * widths[0]
+    priors_at = gain_at + widths[0]
+    parameters_at = (priors_at + widths[-1] + 15) // 16 * 16
+    centre: Floats = packed[centre_at:gain_at].view(np.float64)
+    scaling = Scaling(centre, packed[gain_at:priors_at])
+    log_priors = packed[priors_at : priors_at + widths[-1]]
+    network = Network(widths, packed[parameters_at:], scaling, log_priors, packed[:0])
+    signals_at = len(packed)
+    for width in widths:
+        signals_at -= width
+    return first_largest(row_logits(network, row, packed[signals_at:]))

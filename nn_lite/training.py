@@ -1,0 +1,121 @@
+"""The loop over epochs: starting weights, shuffling, early stopping and divergence."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Bools, Float32s, Floats, Ints
+from faultscout_base.checks import InputError
+from faultscout_base.products import aligned_zeros
+from faultscout_base.progress import Progress
+from nn_lite.gradients import Examples, draw_dropout, make_workspace
+from nn_lite.layers import count_parameters, forward, split_layers
+from nn_lite.network import Network, probabilities
+from nn_lite.optimisers import Optimiser, adam_correction, rate_factors, train_epoch
+from nn_lite.scaling import Scaling
+
+_ROWS_FOR_RANGES = 2_048
+
+
+class DivergedError(InputError):
+    """Training blew up."""
+
+
+class Recipe(NamedTuple):
+    """The checked settings of an `MLP`."""
+
+    dropout: float
+    optimizer: str
+    learning_rate: float
+    momentum: float
+    schedule: str
+    weight_decay: float
+    batch_size: int
+    epochs: int
+    patience: int | None
+    seed: int
+
+
+def train(
+    widths: Ints, examples: Examples, held_out: Bools | None, recipe: Recipe, progress: Progress
+) -> tuple[Float32s, Floats]:
+    """The trained parameters, and each epoch's training loss."""
+    rng = np.random.default_rng(recipe.seed)
+    rows = np.arange(len(examples.codes)) if held_out is None else np.flatnonzero(~held_out)
+    batch_size = min(recipe.batch_size, len(rows))
+    parameters = initial_parameters(widths, rng)
+    optimiser, work = _optimiser(recipe, len(parameters)), make_workspace(widths, batch_size)
+    best, best_loss, best_epoch = parameters, math.inf, 0
+    losses: list[float] = []
+    for epoch in range(recipe.epochs):
+        rates = _rates(recipe, epoch, math.ceil(len(rows) / batch_size))
+        order, dropout = rng.permutation(rows), draw_dropout(recipe.dropout, widths, rng)
+        loss = train_epoch(parameters, widths, examples, order, rates, dropout, optimiser, work)
+        _refuse_divergence(loss, widths, recipe)
+        losses.append(loss)
+        progress("training", epoch + 1, recipe.epochs)
+        if held_out is not None and recipe.patience is not None:
+            if (loss := _mean_loss(parameters, widths, examples, held_out)) < best_loss:
+                best, best_loss, best_epoch = parameters.copy(), loss, epoch
+            elif epoch - best_epoch >= recipe.patience:
+                break
+    # An epoch's loss is from before its last step.
+    _refuse_divergence(_mean_loss(best, widths, examples, order[:batch_size]), widths, recipe)
+    return best, np.array(losses)
+
+
+def initial_parameters(widths: Ints, rng: np.random.Generator) -> Float32s:
+    """Uniform weights of variance 1 / inputs, and no biases."""
+    parameters = aligned_zeros(count_parameters(widths.tolist()))
+    for weights, _ in split_layers(parameters, widths.tolist()):
+        weights[:] = (rng.random(weights.shape, np.float32) - 0.5) * math.sqrt(12 / len(weights))
+    return parameters
+
+
+def largest_signals(parameters: Float32s, widths: Ints, inputs: Float32s) -> Float32s:
+    """The largest size of the input and of each hidden layer, on rows spread over `inputs`."""
+    sample = inputs[:: math.ceil(len(inputs) / _ROWS_FOR_RANGES)]
+    largest = np.zeros(len(widths), np.float32)
+    for rows in np.array_split(sample, math.ceil(len(sample) / 96)):
+        signals = aligned_zeros(len(rows) * int(widths.sum()))
+        signals[: rows.size] = rows.ravel()
+        forward(parameters, widths, signals, len(rows))
+        starts = len(rows) * (widths.cumsum() - widths)
+        largest = np.maximum(largest, np.maximum.reduceat(np.abs(signals), starts))
+    return largest[:-1]
+
+
+def _optimiser(recipe: Recipe, size: int) -> Optimiser:
+    is_adam = recipe.optimizer == "adam"
+    momentum, decay = np.float32(recipe.momentum), np.float32(recipe.weight_decay)
+    return Optimiser(is_adam, momentum, decay, aligned_zeros(size), aligned_zeros(size * is_adam))
+
+
+def _rates(recipe: Recipe, epoch: int, steps_an_epoch: int) -> Float32s:
+    steps = epoch * steps_an_epoch + np.arange(steps_an_epoch)
+    factors = rate_factors(recipe.schedule, steps, steps_an_epoch, recipe.epochs)
+    if recipe.optimizer == "adam":
+        factors *= adam_correction(recipe.momentum, steps)
+    return (recipe.learning_rate * factors).astype(np.float32)
+
+
+def _mean_loss(parameters: Float32s, widths: Ints, examples: Examples, rows: Bools | Ints) -> float:
+    unscaled = Scaling(np.zeros(widths[0]), np.ones(widths[0], np.float32))
+    network = Network(widths, parameters, unscaled, aligned_zeros(widths[-1]), parameters[:0])
+    logits, codes = network.logits(examples.inputs[rows]), examples.codes[rows]
+    if not np.isfinite(logits).all():
+        return math.inf
+    largest = logits.max(axis=1)
+    log_sums = largest - np.log(probabilities(logits).max(axis=1), dtype=np.float64)
+    losses = log_sums - logits[np.arange(len(codes)), codes]
+    return float(np.average(losses, weights=examples.class_weights[codes]))
+
+
+def _refuse_divergence(loss: float, widths: Ints, recipe: Recipe) -> None:
+    """A loss ten times that of blind guessing has blown up, even if it is finite."""
+    if not loss <= 10 * math.log(max(widths[-1], 3)):
+        raise DivergedError(
+            f"Training diverged: the loss reached {loss:.3g}. "
+            f"Try a learning_rate below {recipe.learning_rate:g}."
+        )
