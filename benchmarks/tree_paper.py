@@ -15,8 +15,8 @@ from faultscout.reports.plots import drawing, png, short_label
 from faultscout.tables import read_table
 from faultscout.tables.variables import read_variables
 from faultscout_base.arrays import Array, Bools
+from faultscout_base.episodes import episode_numbers, hold_out
 from gcdt_core import AdaptiveTree, LayeredTree, MixedTree, PlantModel, Site, cooling_water
-from gcdt_core.episodes import episode_numbers, hold_out
 
 SEEDS = (0, 1, 2)
 EARLY = slice(1, 4)  # the paper's "early stage": measurements 1 to 3

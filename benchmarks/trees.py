@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
     _predict(bench, peer, X, y, test.X)
     small = np.random.default_rng(0).choice(len(X), 500, replace=False)
     _race_fit(bench, peer, "500 x 30", np.ascontiguousarray(X[small, -30:]), y[small], 8)
-    for name, (matrix, labels) in _awkward_tables(1_000 if bench.quick else 20_000).items():
+    for name, (matrix, labels) in awkward_tables(1_000 if bench.quick else 20_000).items():
         _race_fit(bench, peer, name, matrix, labels, 2, rounds=1)
 
 
@@ -99,7 +99,7 @@ def _race_fit(
     bench.race(f"fit {name}", ours, peers, at_least=target, rounds=rounds)
 
 
-def _awkward_tables(n_rows: int) -> dict[str, tuple[Array, Array]]:
+def awkward_tables(n_rows: int) -> dict[str, tuple[Array, Array]]:
     random = np.random.default_rng(0)
     X = random.normal(size=(n_rows, 40))
     signal = X[:, :8].sum(axis=1) + random.normal(size=n_rows)

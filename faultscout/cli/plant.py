@@ -166,7 +166,7 @@ def diagnose(
 ) -> None:
     """Run an inspection: ask a person at a terminal, or speak JSON Lines to a program."""
     from faultscout.files import check_outputs
-    from faultscout.plant import inputs, protocol, session, terminal
+    from faultscout.plant import inputs, protocol, session
     from faultscout_base.checks import require
 
     require(not (readings and resume), "Give --readings or --resume, not both.")
@@ -181,7 +181,9 @@ def diagnose(
     if as_json or (as_json is None and not sys.stdin.isatty()):
         protocol.serve(current)
     else:
-        terminal.converse(current)
+        from faultscout.plant.terminal import converse
+
+        converse(current)
 
 
 @app.command()

@@ -10,7 +10,7 @@ from faultscout.tables import EPISODE_NAMES, Table, check_data, choose_inputs, r
 from faultscout.tables.time_units import is_time_name
 from faultscout.tables.variables import Variables, read_variables
 from faultscout_base.arrays import Array, Ints
-from faultscout_base.checks import require
+from faultscout_base.checks import MAX_CLASSES, require
 from faultscout_base.progress import Progress
 from gcdt_core import AdaptiveTree, LayeredTree, MixedTree, PlantModel, Site
 from gcdt_core.tree_model import TreeModel
@@ -68,6 +68,11 @@ def prepare(
         )
 
     labels = table.labels(label)
+    require(
+        (count := len(np.unique(labels))) <= MAX_CLASSES,
+        f"{table.source}: the column {label!r} has {count:,} classes; the limit is "
+        f"{MAX_CLASSES:,}. Give the column that names each row's condition as --label.",
+    )
     episodes = table.labels(episode) if episode else _recordings(table, labels)
     checks = check_data(table.numbers(names), names, labels, episodes)
     notes = [*table.notes, *notes, *checks, _validation_note(episode, episodes is not None)]

@@ -1,5 +1,7 @@
 """Users' files in, and CSV out."""
 
+import signal
+
 from faultscout.tables.quality import EPISODE_NAMES, check_data, choose_inputs
 from faultscout.tables.reading import read_table
 from faultscout.tables.streams import SampleStream
@@ -15,3 +17,7 @@ __all__ = [
     "read_table",
     "write_table",
 ]
+
+# Polars installs a Ctrl-C handler that restarts system calls, so a wait for input would never end.
+if hasattr(signal, "siginterrupt"):
+    signal.siginterrupt(signal.SIGINT, True)

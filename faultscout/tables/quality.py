@@ -18,6 +18,7 @@ _BOOKKEEPING_NAME = re.compile(
 )
 _FEWEST_ROWS_TO_JUDGE = 20
 _FEWEST_EPISODES = 3
+_FEWEST_ROWS_OF_A_CLASS = 10
 
 
 def choose_inputs(
@@ -85,6 +86,8 @@ def check_data(
                 f"Whether {quote(names[column])} is missing predicts {quote_all(told, 4)} by "
                 "itself. If that comes from how the data was recorded, leave the column out."
             )
+    rare = np.bincount(codes) < min(_FEWEST_ROWS_OF_A_CLASS, len(codes) / len(classes) / 10)
+    notes += _notes({"So few rows that the label may be misspelt": _where(classes.tolist(), rare)})
     if groups is not None:
         group_codes = np.unique(groups, return_inverse=True)[1]
         pairs = np.unique(group_codes * len(classes) + codes)

@@ -1,6 +1,7 @@
 """A path's bytes: from a file or standard input, unpacked, and in a known encoding."""
 
 import gzip
+import os
 import sys
 import zlib
 from collections.abc import Iterator
@@ -56,7 +57,9 @@ def read_bytes(path: PathLike) -> bytes:
         while chunk := file.read(max(packed, _CHUNK_BYTES)):
             chunks.append(chunk)
             size += len(chunk)
-            check_size(size, packed or size, source_name(path))
+            # By what has been read so far, so that a bomb is refused at its start.
+            consumed = os.lseek(file.fileno(), 0, os.SEEK_CUR) if packed else size
+            check_size(size, consumed, source_name(path))
     return b"".join(chunks)
 
 

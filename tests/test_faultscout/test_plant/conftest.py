@@ -5,6 +5,7 @@ clog, and then `drip`, which is high for a leak. `noise` says nothing.
 """
 
 import csv
+import io
 
 import numpy as np
 import pytest
@@ -36,6 +37,10 @@ def write_rows(path, rows):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def diagnoses(outcome, column="diagnosis"):
+    return [row[column] for row in csv.DictReader(io.StringIO(outcome.out))]
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import numpy as np
 from faultscout.tables import check_data, choose_inputs, read_table, write_table
 
 
-def test_leaks_into_the_score_are_not_inputs_by_default(tmp_path):
+def test_hard_case_leaks_into_the_score_are_not_inputs_by_default(tmp_path):
     random = np.random.default_rng(0)
     rows = np.arange(60)
     leaks = {
@@ -37,3 +37,10 @@ def test_data_checks_name_what_could_mislead():
     assert frozen.endswith(": 'frozen'.")
     assert "'telling' is missing predicts 'leak' by" in telling
     assert few.endswith(": 'rare'.")
+
+
+def test_a_stray_label_is_pointed_out_and_the_list_of_columns_is_short():
+    labels, names = np.repeat(["ok", "leak", "laek"], [60, 60, 1]), [f"t{n}" for n in range(93)]
+    used, stray = check_data(np.random.default_rng(0).random((121, 93)), names, labels, None)
+    assert used.endswith("'t9' and 83 more.")
+    assert stray.endswith("misspelt: 'laek'.")

@@ -1,0 +1,134 @@
+"""The plant commands as whole processes: start-up, a large CSV, awkward tables and scaling."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.harness import Bench, median_seconds
+from benchmarks.trees import awkward_tables
+from faultscout.tables import write_table
+from faultscout_base.arrays import Array
+from gcdt_core import cooling_water
+
+_USUAL_ROWS = 120_000
+_PEER_SCRIPT = """
+import pickle, sys, pandas
+from sklearn.tree import DecisionTreeClassifier
+table = pandas.read_csv(sys.argv[1])
+labels = table.pop("fault")
+tree = DecisionTreeClassifier(max_depth=20, min_samples_leaf=10).fit(table, labels)
+with open(sys.argv[2], "wb") as file:
+    pickle.dump(tree, file)
+"""
+# A child's peak memory starts from its parent's, so a small process stands between.
+_PEAK_SCRIPT = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run(bench: Bench) -> None:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        _small_inputs(bench, folder)
+        _large_inputs(bench, folder)
+        for job, (X, y) in () if bench.quick else awkward_tables(20_000).items():
+            if "Fortran" not in job:  # which a file cannot be
+                _race_fit(bench, job, _write(folder / "awkward.csv", X, y), at_least=2)
+
+
+def _small_inputs(bench: Bench, folder: Path) -> None:
+    train, test, variables = (folder / f"{name}.csv" for name in ("train", "test", "variables"))
+    model = folder / "model.npz"
+    fit = ["fit", train, "--label=fault", "--variables", variables, "--out", model]
+    commands = {
+        "simulate": ["simulate", "--every=200", "--out", folder],
+        "fit --model adt": [*fit, "--model=adt"],
+        "fit": fit,
+        "evaluate": ["evaluate", model, test],
+        "evaluate --report": ["evaluate", model, test, "--report", folder / "report.html"],
+        "predict": ["predict", model, test],
+        "diagnose": ["diagnose", model, "--readings", test],
+        "explain": ["explain", model],
+    }
+    for name, arguments in list(commands.items())[: 2 if bench.quick else None]:
+        call = partial(_python, "-m", "faultscout", "plant", *arguments)
+        seconds = median_seconds({name: call}, 1 if bench.quick else 3)[name]
+        bench.record(f"plant {name}, small input", seconds, "s", at_most=1.5)
+
+
+def _large_inputs(bench: Bench, folder: Path) -> None:
+    rows = 500 if bench.quick else _USUAL_ROWS
+    usual = _write(folder / "usual.csv", *_plant_rows(rows))
+    _race_fit(bench, f"{rows:,} x 93", usual, at_least=8)
+    if bench.quick or os.name != "posix":
+        return
+    tenfold = _write(folder / "tenfold.csv", *_plant_rows(10 * rows))
+    predict = ["-m", "faultscout", "plant", "predict", usual.with_suffix(".npz")]
+    for name, command in {"fit": _fit_command, "predict": lambda table: [*predict, table]}.items():
+        small, large = _cost(command(usual)), _cost(command(tenfold))
+        for count, cost in ((rows, small), (10 * rows, large)):
+            bench.record(f"plant {name}, {count:,} rows", cost.seconds, "s")
+            bench.record(f"plant {name}, {count:,} rows, peak memory", cost.megabytes, "MB")
+        growth = f"plant {name}, ten times the rows"
+        bench.record(f"{growth}, time", large.seconds / small.seconds, "x", at_most=13)
+        bench.record(f"{growth}, memory", large.megabytes / small.megabytes, "x", at_most=11)
+
+
+def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
+    """The peer's fit takes so long that one run of it is enough."""
+    ours = median_seconds({job: partial(_python, *_fit_command(table))}, 1 if bench.quick else 3)
+    bench.record(f"plant fit --model mdt, {job}", ours[job], "s")
+    if not (find_spec("pandas") and find_spec("sklearn")):
+        bench.report_missing("pandas and sklearn")
+        return
+    start = time.perf_counter()
+    _python("-c", _PEER_SCRIPT, table, table.with_suffix(".pickle"))
+    theirs = time.perf_counter() - start
+    bench.record(f"pandas and scikit-learn, {job}", theirs, "s")
+    bench.record(f"plant fit, {job}, speed-up", theirs / ours[job], "x", at_least=at_least)
+
+
+def _fit_command(table: Path) -> list[object]:
+    options = ["--label=fault", "--monitored=v0,v1,v2", "--model=mdt"]
+    return ["-m", "faultscout", "plant", "fit", table, *options, "--out", table.with_suffix(".npz")]
+
+
+def _plant_rows(count: int) -> tuple[Array, Array]:
+    """From as many simulations as it takes, each with its own weather and noise."""
+    studies = []
+    while sum(len(study.X) for study in studies) < count:
+        studies.append(cooling_water.simulate(len(studies), every=-(-_USUAL_ROWS // count)).train)
+    X, y = np.vstack([each.X for each in studies]), np.hstack([each.fault for each in studies])
+    return X[:count], y[:count]
+
+
+def _write(path: Path, X: Array, y: Array) -> Path:
+    write_table(path, {"fault": y} | {f"v{n}": column for n, column in enumerate(X.T)}, decimals=5)
+    return path
+
+
+def _cost(arguments: Sequence[object]) -> Cost:
+    start = time.perf_counter()
+    peak = int(_python("-c", _PEAK_SCRIPT, sys.executable, *arguments))
+    return Cost(time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def _python(*arguments: object) -> bytes:
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, input=b"", capture_output=True, check=True).stdout
