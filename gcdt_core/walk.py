@@ -58,7 +58,7 @@ def predict(tree: Tree, matrix: Array, classes: Array, n_jobs: int = 1) -> Array
     """(rows,) the likeliest of `classes`, without a probability for every row and class."""
     nodes = np.zeros(len(matrix), np.int64)
     any_stuck = _advance(tree, matrix, nodes, n_jobs)
-    labels = classes[tree.majority.take(nodes)]
+    labels = classes.take(tree.majority.take(nodes))
     if any_stuck:
         stuck = tree.variable[nodes] != LEAF
         labels[stuck] = classes[likeliest(_mixtures(tree, matrix, stuck))]
@@ -97,24 +97,23 @@ def _advance(tree: Tree, matrix: Array, nodes: Ints, n_jobs: int = 1) -> bool:
     """Move each row's node down to a leaf; True if some stop at a value that is not finite."""
 
     def advance(rows: slice) -> bool:
-        return _advance_rows(tree.variable, tree.threshold, tree.right, matrix[rows], nodes[rows])
+        # A slice of a matrix in Fortran order would be a new type, and compile the kernel again.
+        return _advance_rows(_table(tree), matrix, rows.start, rows.stop, nodes)
 
-    # A slice of any other layout would be a new type, and compile the kernel again.
-    if len(matrix) < _ROWS_WORTH_THREADS or not matrix.flags.c_contiguous:
-        return advance(slice(None))
+    if len(matrix) < _ROWS_WORTH_THREADS:
+        return advance(slice(0, len(matrix)))
     return any(thread_map(advance, slices(len(matrix), thread_count(n_jobs)), n_jobs))
 
 
 @kernel
-def _advance_rows(
-    variable: Int32s, threshold: Floats, right: Int32s, matrix: Array, nodes: Ints
-) -> bool:
+def _advance_rows(table: Any, matrix: Array, start: int, stop: int, nodes: Ints) -> bool:
     """The common case of `descend`. Its indices are unsigned, so that none is tested for a wrap."""
+    variable, threshold, right, _ = table
     any_stuck = False
-    for row in range(len(nodes)):
+    for row in range(np.uint64(start), np.uint64(stop)):
         node = np.uint64(nodes[row])
         while variable[node] >= 0:
-            value = np.float64(matrix[row, np.uint64(variable[node])])
+            value = np.float64(matrix[row, np.uint32(variable[node])])
             if not abs(value) < np.inf:
                 any_stuck = True
                 break
