@@ -78,7 +78,7 @@ class Fleet:
 
 def vary(vehicle: Vehicle, share: float, random: np.random.Generator) -> Vehicle:
     """Another robot of the same make, with the same controller."""
-    limits = units(type(vehicle))
+    limits = units(vehicle)
     changes = {
         name: np.clip(
             getattr(vehicle, name) * random.uniform(1 - share, 1 + share), *limits[name][1:]

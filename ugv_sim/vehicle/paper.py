@@ -87,10 +87,11 @@ def fastest_rate(vehicle: PaperVehicle, strength: float) -> float:
 def _sign(speed: float, smoothing: float) -> float:
     if abs(speed) >= 20 * smoothing:  # tanh has reached ±1 to the last bit
         return float(np.sign(speed))
-    return math.tanh(speed / smoothing)
+    decay = math.exp(abs(speed) * (-2 / smoothing))  # tanh, in a third of the library's time
+    return math.copysign((1 - decay) / (1 + decay), speed)
 
 
-@kernel(allocates=False)
+@kernel(inline=True)
 def resistance(vehicle: PaperVehicle, speed: float, turn_rate: float) -> tuple[float, float, float]:
     """f_x, f_y and M_r of equations 10 to 13, with the axle loads that equation 11 omits."""
     a, b, c = vehicle.front_length, vehicle.rear_length, vehicle.half_track
@@ -124,8 +125,9 @@ def rates(vehicle: PaperVehicle, state: Floats, volts: Floats, wheels: Wheels, o
     out[0] = cos * speed - centre * sin * turn_rate
     out[1] = sin * speed + centre * cos * turn_rate
     out[2] = turn_rate
-    out[3] = centre * turn_rate**2 + (force - rolling) / mass
-    out[4] = moment / (mass * centre**2 + vehicle.inertia)
+    # Reciprocals can be worked out ahead, whereas a division holds up the next stage.
+    out[3] = centre * turn_rate**2 + (force - rolling) * (1 / mass)
+    out[4] = moment * (1 / (mass * centre**2 + vehicle.inertia))
 
 
 @kernel(inline=True)

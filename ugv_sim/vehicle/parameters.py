@@ -32,9 +32,13 @@ Damping: TypeAlias = Annotated[float, Unit("N m s")]
 Friction: TypeAlias = Annotated[float, Unit("", 0, 5)]
 
 
+def units(parameters: Any) -> dict[str, Unit]:
+    """The unit of each number among these parameters. Nested groups have none."""
+    return _units(parameters.__class__)
+
+
 @cache
-def units(kind: type) -> dict[str, Unit]:
-    """The unit of each number in this kind of parameters. Nested groups have none."""
+def _units(kind: type) -> dict[str, Unit]:
     hints = get_type_hints(kind, include_extras=True)
     return {
         name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")
@@ -49,7 +53,7 @@ def checked(parameters: Parameters, changes: Mapping[str, Any] | None = None) ->
         require(name in known, f"There is no parameter {name!r}.{suggestion(name, known)}")
     values: dict[str, Any] = {}
     for name, value in parameters._asdict().items():
-        if unit := units(type(parameters)).get(name):
+        if unit := units(parameters).get(name):
             value = changes.get(name, value)
             check_number(f"{name} ({unit.symbol or 'a ratio'})", value, unit.low, unit.high)
             values[name] = float(value)

@@ -60,6 +60,10 @@ class Route:
         x, y, heading = self.table[0, :3].tolist()
         return x, y, heading
 
+    @property
+    def top_speed(self) -> float:
+        return float(np.abs(self.table[:, 3]).max())
+
     def first(self, seconds: float) -> Self:
         return type(self)(self.table[: len(_times(seconds))])
 
@@ -169,7 +173,7 @@ def _smooth(values: Floats, half_width: int = 50) -> Floats:
     """A moving average over a second, which keeps the first and the last value."""
     weights = np.hanning(2 * half_width + 1)
     padded = np.pad(values, half_width, mode="reflect", reflect_type="odd")
-    return np.convolve(padded, weights / weights.sum(), mode="valid")
+    return np.convolve(padded, weights / weights.sum(), mode="valid").astype(np.float64)
 
 
 def _integral(rates: Floats) -> Floats:

@@ -103,17 +103,13 @@ class Simulation:
     def time(self) -> float:
         return self._tick * self._period
 
-    @property
-    def route_time(self) -> float:
-        """How far along the route the target is, in the route's own seconds."""
-        return self._route_origin + self.pace * self.time
-
-    def set_pace(self, pace: float, route_time: float | None = None) -> None:
-        """Play the route at `pace` times its speed, from `route_time` or else from where it is."""
-        route_time = max(self.route_time, 0.0) if route_time is None else route_time
+    def set_pace(self, pace: float, speed_limit: float | None = None) -> None:
+        """From now on, play the route at `pace` times its speed, and ask for at most this speed."""
         check_number("pace", pace, 0, 100)
-        check_number("route_time", route_time, 0)
-        self.pace, self._route_origin = float(pace), route_time - pace * self.time
+        if speed_limit is not None:
+            self.vehicle = checked(self.vehicle, {"controller": {"speed_limit": speed_limit}})
+        self._route_origin += (self.pace - pace) * self.time
+        self.pace = float(pace)
 
     def advance(self, seconds: float) -> Trace:
         """Drive on for this long, rounded to one or more whole rows of the log."""
