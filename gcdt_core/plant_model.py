@@ -1,23 +1,27 @@
 """What every plant model shares: its variables and site, inspections, and inspections in batch."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from faultscout_base import checks
 from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.checks import InputError, check_number, require
+from faultscout_base.episodes import episode_numbers, hold_out
 from faultscout_base.estimator import Classifier, all_or_nothing, fitted
 from faultscout_base.progress import Progress, silent
+from faultscout_base.threads import slices
 from gcdt_core.belief import Belief
-from gcdt_core.episodes import episode_numbers, hold_out
 from gcdt_core.inspection import Inspection, Limits
 from gcdt_core.site import Site
 from gcdt_core.tree import gini, likeliest
+
+Model = TypeVar("Model", bound="PlantModel")
+_CELLS_AT_ONCE = 2**22
 
 
 class Training(NamedTuple):
@@ -50,6 +54,8 @@ class Trace(NamedTuple):
     """(rows, steps) the column measured at each step, or -1."""
     seconds: Floats
     """(rows, steps + 1) the robot time spent by each step."""
+    unknown: Bools
+    """(rows, steps + 1) whether the readings so far are unlike anything in training."""
 
     @property
     def impurity(self) -> Floats:
@@ -87,6 +93,11 @@ class PlantModel(Classifier):
         `groups` names each row's episode. Whole episodes are held out for validation, unless
         `validation` marks the rows to use.
         """
+        self._learn(self._prepare(X, y, groups, validation), progress)
+        return self
+
+    def _prepare(self, X: Any, y: Any, groups: Any, validation: Any) -> Training:
+        """Check the training data, and fit all that plant models share."""
         check_number("validation_share", self.validation_share, 0, 0.9)
         check_number("seed", self.seed, 0, whole=True)
         matrix, codes = self._start_fit(X, y)
@@ -107,8 +118,13 @@ class PlantModel(Classifier):
                 held_out.dtype == bool and not held_out.all(),
                 "validation must be True or False for each row, and leave rows to train on.",
             )
-        self._learn(Training(matrix, codes, episodes, held_out), progress)
-        return self
+        return Training(matrix, codes, episodes, held_out)
+
+    def _like(self, kind: type[Model]) -> Model:
+        """A model of another kind for the same plant, with all but its own part fitted."""
+        model = kind()
+        vars(model).update({item.name: getattr(self, item.name) for item in fields(PlantModel)})
+        return model
 
     def _learn(self, training: Training, progress: Progress) -> None:
         raise NotImplementedError
@@ -146,14 +162,18 @@ class PlantModel(Classifier):
     def trace(self, X: Any, max_steps: int = 10) -> Trace:
         """Inspect every row, reading each request from its columns; NaN is a failed reading."""
         check_number("max_steps", max_steps, 0, checks.MAX_COLUMNS, whole=True)
-        probabilities, variables = self._trace(self._finite_matrix(X), int(max_steps))
-        return Trace(probabilities, variables, self.site_.elapsed(variables))
+        probabilities, variables, unknown = self._trace(self._finite_matrix(X), int(max_steps))
+        return Trace(probabilities, variables, self.site_.elapsed(variables), unknown)
 
-    def predict_proba(self, X: Any, max_steps: int | None = None) -> Floats:
-        """(rows, classes) at the end of each row's inspection."""
+    def conclude(self, X: Any, max_steps: int | None = None) -> tuple[Floats, Bools]:
+        """Each row's probabilities when its inspection ends, and whether it is then unknown."""
         if max_steps is not None:
             check_number("max_steps", max_steps, 0, whole=True)
         return self._conclude(self._finite_matrix(X), max_steps)
+
+    def predict_proba(self, X: Any, max_steps: int | None = None) -> Floats:
+        """(rows, classes) at the end of each row's inspection."""
+        return self.conclude(X, max_steps)[0]
 
     def predict(self, X: Any, max_steps: int | None = None) -> Array:
         return self.classes_[likeliest(self.predict_proba(X, max_steps))]
@@ -198,22 +218,28 @@ class PlantModel(Classifier):
         checks.refuse_infinite(matrix, self.feature_names_in_)
         return matrix
 
-    def _trace(self, matrix: Array, steps: int) -> tuple[Floats, Ints]:
+    def _trace(self, matrix: Array, steps: int) -> tuple[Floats, Ints, Bools]:
         probabilities = np.empty((len(matrix), steps + 1, len(self.classes_)))
         variables = np.full((len(matrix), steps), -1)
+        unknown = np.empty((len(matrix), steps + 1), np.bool_)
         for row, values in enumerate(matrix):
             for inspection in self._replay(values.tolist(), steps):
                 probabilities[row, inspection.steps :] = inspection.probabilities
+                unknown[row, inspection.steps :] = inspection.unknown
                 if inspection.request:
                     variables[row, inspection.steps] = self.index(inspection.request.variable)
-        return probabilities, variables
+        return probabilities, variables, unknown
 
-    def _conclude(self, matrix: Array, max_steps: int | None) -> Floats:
+    def _conclude(self, matrix: Array, max_steps: int | None) -> tuple[Floats, Bools]:
+        steps = np.count_nonzero(~self.monitored_)
+        steps = int(steps if max_steps is None else min(steps, max_steps))
         probabilities = np.empty((len(matrix), len(self.classes_)))
-        for row, values in enumerate(matrix):
-            *_, inspection = self._replay(values.tolist(), max_steps)
-            probabilities[row] = inspection.probabilities
-        return probabilities
+        unknown = np.empty(len(matrix), np.bool_)
+        cells = len(matrix) * (steps + 1) * len(self.classes_)
+        for rows in slices(len(matrix), 1 + cells // _CELLS_AT_ONCE):
+            by_step, _, flags = self._trace(matrix[rows], steps)
+            probabilities[rows], unknown[rows] = by_step[:, -1], flags[:, -1]
+        return probabilities, unknown
 
     def _replay(self, values: list[float], max_steps: int | None) -> Iterator[Inspection]:
         """The inspection of one recorded row, after each number of measurements."""

@@ -37,7 +37,7 @@ def for_request(model: "PlantModel", readings: Mapping[int, float], variable: in
         shares = [outcome.probability for outcome in outcomes]
         label = model.classes_[outcomes[0].label]
         return f"{name} would put {label} at between {min(shares):.0%} and {max(shares):.0%}."
-    bounds = [f"up to {_quantity(model, variable, members[-1].value)}" for members in ranges[:-1]]
+    bounds = [f"up to {quantity(model, variable, members[-1].value)}" for members in ranges[:-1]]
     parts = [
         f"{model.classes_[members[0].label]} {bound}"
         for members, bound in zip(ranges, [*bounds, "above that"], strict=True)
@@ -58,7 +58,7 @@ def for_diagnosis(model: "PlantModel", readings: Mapping[int, float]) -> str:
 
     def listed(variables: list[int]) -> str:
         return ", ".join(
-            f"{model.variable_names[variable]} = {_quantity(model, variable, readings[variable])}"
+            f"{model.variable_names[variable]} = {quantity(model, variable, readings[variable])}"
             for variable in variables[:_READINGS_NAMED]
         )
 
@@ -84,7 +84,7 @@ def _log_odds(probability: float) -> float:
     return float(np.log(for_and_against[0] / for_and_against[1]))
 
 
-def _quantity(model: "PlantModel", variable: int, value: float) -> str:
+def quantity(model: "PlantModel", variable: int, value: float) -> str:
     is_counter = 1e5 <= abs(value) < 1e15  # whose last digits may be all that matters
     number = f"{value:.0f}" if is_counter else f"{value:.5g}"
     return f"{number} {model.site_.units[variable]}".rstrip()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultscout_base.arrays import Array, Floats, Ints
+from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.estimator import fitted
 from gcdt_core import walk
 from gcdt_core.plant_model import PlantModel
@@ -42,17 +42,18 @@ class TreeModel(PlantModel):
         super().check()
         self.tree_.check_shape(self.n_features_in_, len(self.classes_))
 
-    def _trace(self, matrix: Array, steps: int) -> tuple[Floats, Ints]:
+    def _trace(self, matrix: Array, steps: int) -> tuple[Floats, Ints, Bools]:
         """In one kernel, except that a failed reading needs an inspection's choice of request."""
         nodes, asked, stuck = walk.measure(self.tree_, matrix, self.monitored_, steps)
         probabilities, variables = self.tree_.probabilities[nodes], asked.astype(np.int64)
-        probabilities[stuck], variables[stuck] = super()._trace(matrix[stuck], steps)
-        return probabilities, variables
+        probabilities[stuck], variables[stuck], _ = super()._trace(matrix[stuck], steps)
+        return probabilities, variables, np.zeros(nodes.shape, np.bool_)
 
-    def _conclude(self, matrix: Array, max_steps: int | None) -> Floats:
+    def _conclude(self, matrix: Array, max_steps: int | None) -> tuple[Floats, Bools]:
+        unknown = np.zeros(len(matrix), np.bool_)
         if max_steps is None or max_steps >= self.n_features_in_:
-            return walk.predict_proba(self.tree_, matrix)
+            return walk.predict_proba(self.tree_, matrix), unknown
         nodes, _, stuck = walk.measure(self.tree_, matrix, self.monitored_, max_steps)
         probabilities = self.tree_.probabilities[nodes[:, -1]]
-        probabilities[stuck] = super()._conclude(matrix[stuck], max_steps)
-        return probabilities
+        probabilities[stuck], _ = super()._conclude(matrix[stuck], max_steps)
+        return probabilities, unknown

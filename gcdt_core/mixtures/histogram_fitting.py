@@ -1,0 +1,108 @@
+"""Fitting histogram mixtures by expectation-maximisation, each class on its own rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Float32s, Floats, Ints
+from gcdt_core.mixtures.histograms import WHOLE, Histograms
+from gcdt_core.mixtures.rows import rows_by_class, softmax
+
+_ROUNDS = 15
+_PRIOR_ROWS = 1.0  # of the whole class's histogram, in each of its components
+_BLUR = 0.25  # the share of a bin's rows that also counts for each neighbour
+_CROWDED = 0.4  # a bin with this share of all rows is a state, such as zero, and is not blurred
+
+
+class HistogramSettings(NamedTuple):
+    components: int = 1
+    """At most this many for each class, in each run."""
+    runs: int = 1
+    """Fits from different starts, whose components are pooled."""
+    bins: int = 8
+    tempering: float = 1.0
+
+
+def fit_histograms(
+    matrix: Array, codes: Ints, settings: HistogramSettings, seed: int
+) -> Histograms:
+    random = np.random.default_rng(seed)
+    samples = [matrix[rows].astype(np.float64) for rows in rows_by_class(codes, random)]
+    everything = np.concatenate(samples)
+    tops = [_tops(column, settings.bins) for column in everything.T]
+    first_bins = np.cumsum([0, *map(len, tops)])
+    overall = sum(_one_hot(rows, tops).sum(axis=0, keepdims=True) for rows in samples)
+    overall = _normalised(overall + 0.5, first_bins)
+    blurs = _blurs(overall[0], first_bins)
+    labels, priors, histograms = [], [], []
+    for label, rows in enumerate(samples):
+        hits = _one_hot(rows, tops)
+        count = max(min(settings.components, len(rows) // 10), 1)
+        base = _normalised(hits.sum(axis=0, keepdims=True) + 2 * overall, first_bins)
+        for _ in range(settings.runs):
+            members = softmax(10 * random.standard_normal((len(rows), count), np.float32))
+            for _ in range(_ROUNDS if count > 1 else 1):
+                counts, sizes = members.T @ hits, members.sum(axis=0)
+                shares = _normalised(_blurred(counts, blurs) + _PRIOR_ROWS * base, first_bins)
+                members = softmax(hits @ np.log(shares).T + np.log(sizes))
+            kept = sizes >= min(2, sizes.max())
+            labels += [label] * kept.sum()
+            priors += list(sizes[kept] / sizes[kept].sum() * np.mean(codes == label))
+            histograms += list(shares[kept])
+    return Histograms(
+        np.array(labels, np.int32),
+        np.log(np.array(priors) / settings.runs).astype(np.float32),
+        settings.tempering,
+        first_bins.astype(np.int32),
+        np.concatenate(tops),
+        np.ascontiguousarray(np.rint(np.transpose(histograms) * WHOLE).clip(1, WHOLE), np.int16),
+    )
+
+
+def _tops(column: Floats, bins: int) -> Floats:
+    """Bins of about equal rows. Equal values stay together, and the rest share what bins remain."""
+    values = np.sort(column[~np.isnan(column)])
+    least = min(max(len(values) // 20, 1), 10)
+    cuts, start = [], 0
+    for remaining in range(bins, 1, -1):
+        last = start + max((len(values) - start) // remaining, least) - 1
+        if last >= len(values):
+            break
+        end = int(values.searchsorted(values[last], "right"))
+        if end > len(values) - least:  # a tie runs to the top, so cut below it
+            end = int(values.searchsorted(values[last], "left"))
+        if end < start + least:
+            break
+        middle = values[end - 1] / 2 + values[end] / 2
+        cuts.append(middle if values[end - 1] <= middle < values[end] else values[end - 1])
+        start = end
+    return np.array([*cuts, 0.0])  # the last bin has no top
+
+
+def _one_hot(rows: Floats, tops: list[Floats]) -> Float32s:
+    """(rows, bins); a value that is missing falls in no bin."""
+    hits = [
+        (own[:-1].searchsorted(column)[:, None] == np.arange(len(own))) & ~np.isnan(column)[:, None]
+        for column, own in zip(rows.T, tops, strict=True)
+    ]
+    return np.concatenate(hits, axis=1).astype(np.float32)
+
+
+def _normalised(counts: Float32s, first_bins: Ints) -> Float32s:
+    totals = np.add.reduceat(counts, first_bins[:-1], axis=1)
+    return counts / np.repeat(totals, np.diff(first_bins), axis=1)
+
+
+def _blurs(overall: Float32s, first_bins: Ints) -> Float32s:
+    """(bins - 1,) how much each bin trades with the next."""
+    sparse = overall < _CROWDED
+    trades = sparse[:-1] & sparse[1:]
+    trades[first_bins[1:-1] - 1] = False
+    return (_BLUR * trades).astype(np.float32)
+
+
+def _blurred(counts: Float32s, blurs: Float32s) -> Float32s:
+    flow = np.diff(counts, axis=1) * blurs
+    counts[:, :-1] += flow
+    counts[:, 1:] -= flow
+    return counts

@@ -1,0 +1,137 @@
+"""Trying a candidate model on held-out episodes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from faultscout_base.arrays import Array, Bools, Floats, Ints
+from faultscout_base.episodes import episode_numbers, hold_out
+from faultscout_base.progress import silent
+from gcdt_core.mixtures.gaussian_fitting import GaussianSettings, fit_gaussians
+from gcdt_core.mixtures.histogram_fitting import HistogramSettings, fit_histograms
+from gcdt_core.mixtures.model import MixtureModel
+from gcdt_core.paper_trees import AdaptiveTree, LayeredTree, MixedTree
+from gcdt_core.plant_model import PlantModel, Training
+from gcdt_core.tree import likeliest
+from gcdt_core.trimming import trim
+
+Chosen: TypeAlias = MixedTree | LayeredTree | AdaptiveTree | MixtureModel
+Recipe: TypeAlias = str | GaussianSettings | HistogramSettings
+
+TREES = {"MDT": MixedTree, "LDT": LayeredTree, "ADT": AdaptiveTree}
+STEPS = 10
+NO_SURPRISE_LIMIT = 1e30
+_MOST_SPLITS = 5
+_ENOUGH_EPISODES = 150
+_ROWS_TRIED = 4_000
+_CELLS_TRIED = 400_000  # rows times classes, or times variables
+
+
+class Trial(NamedTuple):
+    """A candidate's inspections of the held-out rows."""
+
+    recipe: Recipe
+    scores: Floats
+    """(rows,) the share of ten moments at which the diagnosis was right."""
+    probabilities: Floats
+    variables: Ints
+    surprise: Floats
+
+    @property
+    def score(self) -> float:
+        return float(self.scores.mean())
+
+
+@dataclass
+class Trials:
+    """One split is enough where it holds many episodes; otherwise luck would do the choosing."""
+
+    plant: PlantModel
+    training: Training
+    fits: Callable[[Chosen], bool]
+
+    def __post_init__(self) -> None:
+        self._splits = _splits(self.training, self.plant.validation_share, self.plant.seed)
+        width = max(len(self.plant.classes_), self.plant.n_features_in_)
+        most = max(min(_ROWS_TRIED, _CELLS_TRIED // width) // max(len(self._splits), 1), 20)
+        random = np.random.default_rng(self.plant.seed)
+        self._tried = [random.permutation(np.flatnonzero(held))[:most] for held in self._splits]
+        self.rows: Ints = np.concatenate([np.zeros(0, np.int64), *self._tried])
+        """The rows of each trial, in order."""
+
+    def build(self, recipe: Recipe, rows: Bools | slice = slice(None)) -> Chosen:
+        """A model of some rows. A tree is cut down until it fits."""
+        matrix, codes, episodes, _ = (part[rows] for part in self.training)
+        plant = self.plant
+        if isinstance(recipe, str):
+            tree = plant._like(TREES[recipe])
+            held_out = hold_out(episodes, codes, PlantModel.validation_share, plant.seed)
+            tree._learn(Training(matrix, codes, episodes, held_out), silent)
+            return trim(tree, self.fits)
+        model = plant._like(MixtureModel)
+        model.surprise_limit_ = NO_SURPRISE_LIMIT
+        if isinstance(recipe, GaussianSettings):
+            model.mixture_ = fit_gaussians(matrix, codes, recipe, plant.seed)
+        else:
+            model.mixture_ = fit_histograms(matrix, codes, recipe, plant.seed)
+        return model
+
+    def run(self, recipe: Recipe) -> Trial | None:
+        """None for a candidate that does not fit."""
+        parts = []
+        for held, rows in zip(self._splits, self._tried, strict=True):
+            model = self.build(recipe, ~held)
+            if not parts and not self.fits(model):
+                return None
+            parts.append(self._inspect(model, self.training.matrix[rows]))
+        probabilities, variables, surprise = map(np.concatenate, zip(*parts, strict=True))
+        right = likeliest(probabilities) == self.training.codes[self.rows, None]
+        return Trial(recipe, self._scores(right, variables), probabilities, variables, surprise)
+
+    def standard_error(self, one: Trial, other: Trial) -> float:
+        """Of the difference in score. Episodes are independent, and their rows are not."""
+        differences = one.scores - other.scores
+        by_episode = np.bincount(
+            self.training.episodes[self.rows], differences - differences.mean()
+        )
+        return float(np.sqrt((by_episode**2).sum()) / len(differences))
+
+    def _inspect(self, model: Chosen, matrix: Array) -> tuple[Floats, Ints, Floats]:
+        steps = STEPS if np.ptp(self._costs()) == 0 else 2 * STEPS  # cheap steps can be many
+        if isinstance(model, MixtureModel):
+            return model.inspect(matrix, steps)
+        probabilities, variables, _ = model._trace(matrix, steps)
+        return probabilities, variables, np.zeros(probabilities.shape[:2])
+
+    def _costs(self) -> Floats:
+        costs = self.plant.site_.costs()[:, ~self.plant.monitored_]
+        return costs if costs.any() else np.ones(1)
+
+    def _scores(self, right: Bools, variables: Ints) -> Floats:
+        """The moments lie one average measurement apart: with equal costs, after each of ten."""
+        clock = self.plant.site_.elapsed(variables)
+        moments = self._costs().mean() * (np.arange(STEPS) + 1.001)
+        steps = (clock[:, None, 1:] <= moments[:, None]).sum(axis=2)
+        return np.take_along_axis(right, steps, axis=1).mean(axis=1)
+
+
+def _splits(training: Training, share: float, seed: int) -> list[Bools]:
+    """Each marks held-out rows, and leaves every class some to learn from."""
+    _, codes, episodes, given = training
+    first = given & np.isin(codes, codes[~given])
+    if not np.array_equal(given, hold_out(episodes, codes, share, seed)):  # the caller's own
+        return [first] if first.any() else []
+    if not first.any():  # one episode for each class: blocks of it are all that there is
+        episodes = episode_numbers(None, codes)
+    splits: list[Bools] = []
+    seen = np.zeros(len(codes), np.bool_)
+    for repeat in range(_MOST_SPLITS):
+        held = hold_out(episodes, codes, share, seed + 1_000_003 * repeat)
+        if (held & ~seen).any():
+            splits.append(held)
+            seen |= held
+        if len(np.unique(episodes[seen])) >= _ENOUGH_EPISODES and seen.sum() >= _ROWS_TRIED / 2:
+            break
+    return splits
