@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 StopReason = Literal["confident", "unknown_condition", "max_steps", "max_seconds", "nothing_useful"]
 MAX_ROBOTS = 64
 SHORTEST_SECONDS = 1e-9
+_new_tuple = tuple.__new__  # twice as fast as calling a named tuple
 _NUMBERS: Any = (float, Real)  # float first, since testing for Real is slow
 
 
@@ -219,7 +220,7 @@ class Inspection:
     def _describe(self, robot: _Robot) -> Request:
         assert robot.wanted is not None
         seconds = self._plan.costs[robot.place][robot.wanted]
-        return Request(*self._plan.descriptions[robot.wanted], seconds)
+        return _new_tuple(Request, (*self._plan.descriptions[robot.wanted], seconds))
 
     def _arrive(self, robot: _Robot, index: int) -> None:
         self._asked.append(index)
@@ -235,7 +236,10 @@ class Inspection:
             for robot in self._robots:
                 robot.wanted = None
             return
-        pending = [robot.wanted for robot in self._robots if robot.wanted is not None]
+        pending = []
+        for robot in self._robots:  # a comprehension would cost a tenth of a tree's whole step
+            if robot.wanted is not None:
+                pending.append(robot.wanted)
         for robot in self._robots:
             if robot.wanted is None:
                 self.stop_reason = self._send(robot, pending)
@@ -243,7 +247,7 @@ class Inspection:
             self.stop_reason = None
 
     def _send(self, robot: _Robot, pending: list[int]) -> StopReason | None:
-        """Ask for the most worth per second that the budget allows; in a tie, the first column."""
+        """Give an idle robot a request, or say why there is none."""
         _, max_steps, max_seconds, _ = self._limits
         if max_steps is not None and len(self._asked) + len(pending) >= max_steps:
             return "max_steps"
@@ -252,18 +256,27 @@ class Inspection:
             belief = self._model.belief(self._readings | dict.fromkeys(pending, math.nan))
         ratings, costs = belief.ratings(), self._plan.costs[robot.place]
         left = math.inf if max_seconds is None else max_seconds * (1 + TIE) - self.seconds
-        rates = {
-            index: worth / (costs[index] or SHORTEST_SECONDS)
-            for index, worth in ratings.items()
-            if costs[index] <= left
-        }
-        if not rates:
+        best: int | None
+        if len(ratings) == 1:  # as with nearly every step of a tree
+            (best,) = ratings
+        else:
+            best = _best_buy(ratings, costs, left)
+        if best is None or costs[best] > left:
             return "max_seconds" if ratings else "nothing_useful"
-        tied = max(rates.values()) * (1 - TIE)
-        robot.wanted = min([index for index, rate in rates.items() if rate >= tied])
-        robot.due = self.seconds + costs[robot.wanted]
-        pending.append(robot.wanted)
+        robot.wanted, robot.due = best, self.seconds + costs[best]
+        pending.append(best)
         return None
+
+
+def _best_buy(ratings: Mapping[int, float], costs: list[float], left: float) -> int | None:
+    """The most worth per second among what can be afforded; in a tie, the first column."""
+    rates = {
+        index: worth / (costs[index] or SHORTEST_SECONDS)
+        for index, worth in ratings.items()
+        if costs[index] <= left
+    }
+    tied = max(rates.values(), default=0.0) * (1 - TIE)
+    return min([index for index, rate in rates.items() if rate >= tied], default=None)
 
 
 def _as_reading(variable: Any, value: Any) -> float:

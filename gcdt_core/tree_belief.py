@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from faultscout_base.arrays import Floats
 from faultscout_base.kernels import interpreted
 from gcdt_core.tree import LEAF, Tree
@@ -31,8 +29,9 @@ class TreeBelief:
         self._known[variable] = True
 
     def probabilities(self) -> Floats:
-        total = np.zeros(len(self._tree.class_weights))
-        for node, share in self._ends():
+        (node, share), *others = self._ends()
+        total: Floats = share * self._tree.probabilities[node]
+        for node, share in others:
             total += share * self._tree.probabilities[node]
         return total
 
@@ -56,14 +55,12 @@ class TreeBelief:
         return sorted(cuts | {math.nextafter(cut, math.inf) for cut in cuts})
 
     def _ends(self) -> list[tuple[int, float]]:
-        ends, resume = [], FINISHED
-        while True:
-            node, share, resume = _descend(
-                self._table, self._values, self._known, self._certain, resume
-            )
-            ends.append((node, share))
-            if resume == FINISHED:
-                break
-        if len(ends) == 1:
+        table, values, known, top = self._table, self._values, self._known, self._certain
+        node, share, resume = _descend(table, values, known, top, FINISHED)
+        ends = [(node, share)]
+        if resume == FINISHED:
             self._certain = node
+        while resume != FINISHED:
+            node, share, resume = _descend(table, values, known, top, resume)
+            ends.append((node, share))
         return ends
