@@ -52,6 +52,8 @@ def _inputs(model: Any) -> dict[str, Any]:
 
 
 def _size(model: Any) -> dict[str, Any]:
+    if hasattr(model, "chosen_"):
+        return {"choice": model.choice, **_size(model.chosen_)}
     if hasattr(model, "tree_"):
         return {"nodes": len(model.tree_), "depth": int(model.tree_.depths.max())}
     return {"n_parameters": model.n_parameters} if hasattr(model, "n_parameters") else {}

@@ -124,20 +124,30 @@ def predict(
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the CSV here.")] = None,
 ) -> None:
     """Diagnose recorded rows, and print CSV with one row for each."""
+    import numpy as np
+
     from faultscout.files import check_outputs
     from faultscout.plant import inputs
-    from faultscout.tables import read_table, write_table
+    from faultscout.tables import write_table
     from gcdt_core.tree import likeliest
 
     check_outputs([out], [model_file, table])
     model = inputs.load_plant_model(model_file)
-    source = read_table(table)
-    rows = inputs.readings(model, source, monitored_only=max_steps == 0)
-    for note in source.notes:
+    rows, notes = inputs.read_rows(model, table, monitored_only=max_steps == 0)
+    probabilities, unknown = model.conclude(rows, max_steps)
+    if unknown.any():
+        notes.append(
+            f"Unknown condition in {unknown.sum():,} of {len(rows):,} rows: their readings are "
+            "unlike anything in training, and their diagnosis is merely the nearest class."
+        )
+    for note in notes:
         remark(note)
-    probabilities = model.predict_proba(rows, max_steps)
-    diagnoses = model.classes_[likeliest(probabilities)]
-    write_table(out, {"diagnosis": diagnoses, "confidence": probabilities.max(axis=1).round(4)})
+    columns = {
+        "diagnosis": model.classes_[likeliest(probabilities)],
+        "confidence": np.where(unknown, np.nan, probabilities.max(axis=1).round(4)),
+        "unknown": unknown,
+    }
+    write_table(out, columns)
 
 
 @app.command()
@@ -189,11 +199,23 @@ def diagnose(
 @app.command()
 def explain(
     model_file: ModelFile,
+    table: Annotated[
+        Path | None, Argument(metavar="[TABLE]", help="Explain the inspection of one of its rows.")
+    ] = None,
+    row: Annotated[int, Option(min=1, metavar="N", help="Which row of data, from 1.")] = 1,
+    confidence: Confidence = 0.95,
     depth: Annotated[
-        int | None, Option(min=0, metavar="N", help="Show only the first N levels of a tree.")
+        int | None, Option(min=0, metavar="N", help="Show only the first N levels of rules.")
     ] = None,
 ) -> None:
     """Print why a model asks and concludes what it does, in the plant's units."""
-    from faultscout.plant.inputs import load_plant_model
+    from faultscout.plant import inputs, narration
+    from faultscout_base.checks import require
 
-    say("\n".join(load_plant_model(model_file).explain(depth)))
+    model = inputs.load_plant_model(model_file)
+    if table is None:
+        say("\n".join(model.explain(depth)))
+        return
+    rows, _ = inputs.read_rows(model, table)
+    require(row <= len(rows), f"{table} has {len(rows):,} rows of data. Give a lower --row.")
+    say("\n".join(narration.narrate(model, rows[row - 1], confidence)))

@@ -8,7 +8,7 @@ from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.checks import as_matrix
 from faultscout_base.progress import Progress, silent
 from gcdt_core import PlantModel
-from gcdt_core.tree import likeliest
+from gcdt_core.tree import TIE, likeliest
 
 _CELLS_AT_ONCE = 400_000  # rows times classes, so that memory does not grow with their product
 
@@ -30,6 +30,8 @@ class Evaluation(NamedTuple):
     """(rows, steps + 1)"""
     variables: Ints
     """(rows, steps) the column measured at each step, or -1."""
+    unknown: Bools
+    """(rows, steps + 1) an unknown condition; `diagnosed` is then the nearest class."""
 
     @property
     def correct(self) -> Bools:
@@ -69,9 +71,11 @@ class Stop(NamedTuple):
 
     confidence: float
     reached: float
-    """The share of inspections that reach the confidence."""
+    """The share of inspections that reach the confidence in a known condition."""
     accuracy_when_reached: float
     accuracy: float
+    """An unknown condition counts as wrong."""
+    unknown: float
     measurements: float
     seconds: float
 
@@ -87,22 +91,24 @@ def evaluate(
         progress("inspecting rows", start, len(matrix))
         trace = model.trace(matrix[start : start + size], steps)
         diagnosed, confidence = likeliest(trace.probabilities), trace.probabilities.max(axis=2)
-        blocks.append((diagnosed, confidence, trace.impurity, trace.seconds, trace.variables))
+        by_step = trace.impurity, trace.seconds, trace.variables, trace.unknown
+        blocks.append((diagnosed, confidence, *by_step))
     labels, truth = _number_labels(model.classes_, y)
     return Evaluation(labels, truth, *map(np.concatenate, zip(*blocks, strict=True)))
 
 
 def stop_at(evaluation: Evaluation, confidence: float) -> Stop:
-    enough = evaluation.confidence >= confidence
-    reached = enough.any(axis=1)
+    enough = evaluation.confidence >= confidence * (1 - TIE)
     rows = np.arange(len(enough))
-    step = np.where(reached, enough.argmax(axis=1), evaluation.measurements)
-    correct = evaluation.correct[rows, step]
+    step = np.where(enough.any(axis=1), enough.argmax(axis=1), evaluation.measurements)
+    known = ~evaluation.unknown[rows, step]
+    reached, correct = enough[rows, step] & known, evaluation.correct[rows, step] & known
     return Stop(
         confidence,
         reached=reached.mean(),
         accuracy_when_reached=correct[reached].mean() if reached.any() else np.nan,
         accuracy=correct.mean(),
+        unknown=1 - known.mean(),
         measurements=step.mean(),
         seconds=evaluation.seconds[rows, step].mean(),
     )
@@ -111,9 +117,10 @@ def stop_at(evaluation: Evaluation, confidence: float) -> Stop:
 def reliability(evaluation: Evaluation, bins: int = 10) -> tuple[Floats, Floats, Ints]:
     """Mean confidence, accuracy and count of the answers in each band of confidence that has any.
 
-    Every answer that an inspection gives on its way counts once.
+    Every answer that an inspection gives on its way counts once, unless it is "unknown condition".
     """
     given = np.arange(evaluation.confidence.shape[1]) <= evaluation.measurements[:, None]
+    given &= ~evaluation.unknown
     confidence, correct = evaluation.confidence[given], evaluation.correct[given]
     band = np.minimum(confidence * bins, bins - 1).astype(np.int64)
     counts = np.bincount(band)

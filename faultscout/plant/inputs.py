@@ -26,7 +26,41 @@ def load_plant_model(path: Path) -> PlantModel:
     return model
 
 
-def readings(model: PlantModel, table: "Table", monitored_only: bool = False) -> Floats:
+def read_labelled(
+    model: PlantModel, path: Path, label: str | None
+) -> tuple[Floats, Array, list[str]]:
+    """A table's readings and labels, and notes on them."""
+    from faultscout.tables import read_table
+    from faultscout.tables.names import quote_all
+
+    label = label or model.table_columns_.get("label", "")
+    require(label, "The model does not know which column holds the labels. Give --label.")
+    table = read_table(path)
+    classes = model.classes_.tolist()
+    matrix, labels = _readings(model, table), table.labels(label, known=classes)
+    notes = table.notes
+    if unseen := sorted(set(map(str, np.unique(labels))) - set(map(str, classes))):
+        notes.append(f"The model has never seen {quote_all(unseen)}; those rows count as wrong.")
+    return matrix, labels, notes
+
+
+def read_rows(
+    model: PlantModel, path: Path, monitored_only: bool = False
+) -> tuple[Floats, list[str]]:
+    """A table's readings, and notes on them."""
+    from faultscout.tables import read_table
+
+    table = read_table(path)
+    return _readings(model, table, monitored_only), table.notes
+
+
+def latest_monitored(model: PlantModel, path: Path) -> dict[Any, float]:
+    """The monitored values in a table's last row."""
+    rows, _ = read_rows(model, path, monitored_only=True)
+    return {index: float(rows[-1, index]) for index in model.plan.monitored}
+
+
+def _readings(model: PlantModel, table: "Table", monitored_only: bool = False) -> Floats:
     """(rows, variables) in the model's order. With `monitored_only`, the others may be absent."""
     names = model.feature_names_in_
     if not names:
@@ -39,29 +73,3 @@ def readings(model: PlantModel, table: "Table", monitored_only: bool = False) ->
     matrix = np.full((len(table), len(names)), np.nan)
     matrix[:, model.monitored_] = table.numbers([names[index] for index in model.plan.monitored])
     return matrix
-
-
-def read_labelled(
-    model: PlantModel, path: Path, label: str | None
-) -> tuple[Floats, Array, list[str]]:
-    """A table's readings and labels, and notes on them."""
-    from faultscout.tables import read_table
-    from faultscout.tables.names import quote_all
-
-    label = label or model.table_columns_.get("label", "")
-    require(label, "The model does not know which column holds the labels. Give --label.")
-    table = read_table(path)
-    classes = model.classes_.tolist()
-    matrix, labels = readings(model, table), table.labels(label, known=classes)
-    notes = table.notes
-    if unseen := sorted(set(map(str, np.unique(labels))) - set(map(str, classes))):
-        notes.append(f"The model has never seen {quote_all(unseen)}; those rows count as wrong.")
-    return matrix, labels, notes
-
-
-def latest_monitored(model: PlantModel, path: Path) -> dict[Any, float]:
-    """The monitored values in a table's last row."""
-    from faultscout.tables import read_table
-
-    row = readings(model, read_table(path), monitored_only=True)[-1].tolist()
-    return {index: row[index] for index in model.plan.monitored}

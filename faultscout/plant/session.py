@@ -11,7 +11,6 @@ from faultscout_base.checks import InputError, require
 from gcdt_core import Inspection, PlantModel
 
 MAX_MESSAGE_BYTES = 1 << 20
-UNKNOWN_CONDITION = "unknown condition"
 
 
 class Session:

@@ -6,7 +6,8 @@ import numpy as np
 
 from faultscout.cli.console import say, say_table
 from faultscout.plant.evaluation import Evaluation, Stop, reliability, stop_at
-from gcdt_core import PlantModel
+from faultscout.plant.wording import UNKNOWN_CONDITION
+from gcdt_core import AutoModel, PlantModel
 
 _VARIABLES_SHOWN = 10
 _WIDEST_CONFUSION = 24  # classes
@@ -22,6 +23,7 @@ def summarise(model: PlantModel, evaluation: Evaluation, confidence: float) -> d
         "accuracy": evaluation.accuracy,
         "impurity": evaluation.impurity.mean(axis=0),
         "seconds": evaluation.seconds.mean(axis=0),
+        "unknown": evaluation.unknown.mean(axis=0),
         "classes": evaluation.labels,
         "recall": {
             str(evaluation.labels[index]): confusion[index, index] / cases[index]
@@ -65,7 +67,7 @@ def describe(model: PlantModel) -> str:
     return (
         f"{type(model).__name__} for {len(model.classes_)} classes, from {monitored} monitored "
         f"and {model.n_features_in_ - monitored} measurable variables."
-    )
+    ) + (f"\n{model.choice}" if isinstance(model, AutoModel) else "")
 
 
 def describe_stop(stop: Stop) -> str:
@@ -73,6 +75,8 @@ def describe_stop(stop: Stop) -> str:
         f"Stopping at {100 * stop.confidence:.4g}% confidence takes {stop.measurements:.1f} "
         f"measurements and {stop.seconds:,.1f} s on average, and is right for {stop.accuracy:.1%}."
     )
+    if stop.unknown:
+        text += f"\n{stop.unknown:.1%} end as an {UNKNOWN_CONDITION}, which counts as wrong there."
     if not stop.reached:
         return f"{text}\nNo inspection gets that confident."
     return (

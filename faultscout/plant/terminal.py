@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from faultscout.cli.console import printable, say
-from faultscout.plant.session import UNKNOWN_CONDITION, Session
+from faultscout.plant.session import Session
+from faultscout.plant.wording import UNKNOWN_CONDITION, verdict, why_it_stopped
 from faultscout.tables.cells import parse_number
 from faultscout_base.checks import InputError, require
 from gcdt_core import Request
@@ -18,14 +19,6 @@ _HELP = """\
   NAME = 12.5   any other reading, or a correction
   why           why this reading, and what the diagnosis rests on
   quit          stop with the diagnosis so far"""
-_STOPS = {
-    "confident": "confident enough",
-    "unknown_condition": "the readings are unlike anything in training",
-    "max_steps": "no measurements are left in the budget",
-    "max_seconds": "no useful reading fits in the time left",
-    "nothing_useful": "no further reading would help",
-    None: "at your request",
-}
 _CLASSES_SHOWN = 3
 
 
@@ -39,7 +32,8 @@ def converse(session: Session) -> None:
         while requests := session.inspection.requests:
             _ask_next(session, requests)
     require(session.started, "Stopped before all monitored values were in, so with no diagnosis.")
-    say(_conclusion(session))
+    inspection = session.inspection
+    say(f"\nDiagnosis: {verdict(inspection)}\n{inspection.explain()}\n{why_it_stopped(inspection)}")
 
 
 def _ask_monitored(session: Session) -> dict[Any, float | None]:
@@ -114,15 +108,3 @@ def _standing(session: Session) -> str:
     if session.inspection.unknown:
         return f"  so far: {UNKNOWN_CONDITION}"
     return "  so far: " + ", ".join(f"{classes[i]} {probabilities[i]:.0%}" for i in shown)
-
-
-def _conclusion(session: Session) -> str:
-    inspection = session.inspection
-    steps = f"{inspection.steps} measurement{'' if inspection.steps == 1 else 's'}"
-    verdict = f"{inspection.diagnosis} ({inspection.confidence:.0%})"
-    if inspection.unknown:
-        verdict = f"{UNKNOWN_CONDITION} (the nearest class is {inspection.diagnosis})"
-    return (
-        f"\nDiagnosis: {verdict}\n{inspection.explain()}\n"
-        f"Stopped after {steps}: {_STOPS[inspection.stop_reason]}."
-    )

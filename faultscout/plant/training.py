@@ -12,11 +12,16 @@ from faultscout.tables.variables import Variables, read_variables
 from faultscout_base.arrays import Array, Ints
 from faultscout_base.checks import MAX_CLASSES, require
 from faultscout_base.progress import Progress
-from gcdt_core import AdaptiveTree, LayeredTree, MixedTree, PlantModel, Site
+from gcdt_core import AdaptiveTree, AutoModel, LayeredTree, MixedTree, PlantModel, Site
 from gcdt_core.tree_model import TreeModel
 from gcdt_core.trimming import trim
 
-KINDS = {"auto": AdaptiveTree, "mdt": MixedTree, "ldt": LayeredTree, "adt": AdaptiveTree}
+KINDS: dict[str, type[AutoModel] | type[TreeModel]] = {
+    "auto": AutoModel,
+    "mdt": MixedTree,
+    "ldt": LayeredTree,
+    "adt": AdaptiveTree,
+}
 
 
 class TrainingTable(NamedTuple):
@@ -83,18 +88,20 @@ def fit(
     data: TrainingTable, kind: str, seed: int, max_flash: int | None, progress: Progress
 ) -> PlantModel:
     model = KINDS[kind](monitored=data.monitored, site=data.site, seed=seed)
-    model.fit(data.inputs, data.labels, data.episodes, progress=progress)
+    rows = data.inputs, data.labels, data.episodes
+    if max_flash is None:
+        model.fit(*rows, progress=progress)
+    else:
+        from faultscout.exporting.budget import FlashBudget
+
+        budget = FlashBudget(max_flash)
+        if isinstance(model, AutoModel):
+            model.fit(*rows, progress=progress, fits=budget.fits)
+        else:
+            model = trim(model.fit(*rows, progress=progress), budget.fits)
+        budget.require(model)
     model.table_columns_ = data.columns
-    return model if max_flash is None else _within_flash(model, max_flash)
-
-
-def _within_flash(model: TreeModel, max_flash: int) -> PlantModel:
-    from faultscout.exporting.budget import FlashBudget
-
-    budget = FlashBudget(max_flash)
-    trimmed = trim(model, budget.fits)
-    budget.require(trimmed)
-    return trimmed
+    return model
 
 
 def _listed_columns(table: Table, text: str) -> list[str]:

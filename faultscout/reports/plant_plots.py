@@ -107,7 +107,7 @@ def walked(variables: Ints, site: Site) -> Ints:
 
 def draw_reliability(curve: Axes, bars: Axes, stated: Floats, right: Floats, counts: Ints) -> None:
     curve.plot([0, 1], [0, 1], color=GREY, linestyle="--")
-    enough = counts >= min(_FEWEST_ANSWERS, counts.max())
+    enough = counts >= min(_FEWEST_ANSWERS, counts.max(initial=0))
     curve.plot(stated[enough], right[enough], marker="o", color=COLORS[0])
     bars.bar(stated, counts / counts.sum(), width=0.04, color=COLORS[0])
     for axes, title in ((curve, "Answers that are right"), (bars, "Share of all answers")):

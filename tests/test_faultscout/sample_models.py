@@ -3,6 +3,7 @@
 import numpy as np
 
 import gcdt_core
+import nn_lite
 
 SITE = gcdt_core.Site.from_coordinates(
     [None, "pump", "sump"], {"pump": (3, 4), "sump": (3, 10)}, units=["°C", "l/s", "ml"]
@@ -27,6 +28,7 @@ MAKERS = {
     "MixedTree": lambda: fit_rows(gcdt_core.MixedTree(**PLANT)),
     "LayeredTree": lambda: fit_rows(gcdt_core.LayeredTree(**PLANT)),
     "AdaptiveTree": lambda: fit_rows(gcdt_core.AdaptiveTree(**PLANT)),
+    "MLP": lambda: fit_rows(nn_lite.MLP(hidden=(6, 5), epochs=20)),
 }
 
 

@@ -1,0 +1,59 @@
+"""The plant half of the demo: the steps of `plant simulate`, `fit` and `evaluate`."""
+
+from pathlib import Path
+
+from faultscout.model_file import save
+from faultscout.plant import inputs, training
+from faultscout.plant.evaluation import Evaluation, evaluate
+from faultscout.plant.narration import narrate
+from faultscout.plant.simulation import write_case_study
+from faultscout.reports import plant as report
+from faultscout.reports.page import Listing, Section
+from faultscout.tables.variables import read_variables
+from faultscout_base.progress import Progress
+
+_SECONDS_BETWEEN_ROWS = 10
+_CONFIDENCE = 0.95
+_MODELS = {"MDT": "mdt", "LDT": "ldt", "ADT": "adt", "auto": "auto"}
+_STORY = (
+    "Three pumps cool three condensers, and one condenser may leak. Installed sensors give 23 "
+    "readings; a robot can fetch 70 more from 36 places. The plant is simulated from physics, and "
+    "every figure comes from episodes that the models did not learn from."
+)
+_COMPARISON = (
+    "The MDT is one plain decision tree. The LDT and the ADT start from the installed sensors and "
+    "graft measurements on. The default, auto, also weighs a reading's worth against the walk."
+)
+
+
+def run(out: Path, progress: Progress) -> list[Section]:
+    folder = out / "plant"
+    progress("simulating", 0, 1)
+    write_case_study(folder, seed=0, every=_SECONDS_BETWEEN_ROWS, plant_units=True)
+    variables = read_variables(folder / "variables.csv")
+    data = training.prepare([folder / "train.csv"], "fault", "episode", variables)
+    models = {name: training.fit(data, kind, 0, None, progress) for name, kind in _MODELS.items()}
+    model = models["auto"]
+    save(model, out / "plant.npz")
+
+    rows, labels, _ = inputs.read_labelled(model, folder / "test.csv", None)
+    results = {
+        name: evaluate(each, rows, labels, progress=progress) for name, each in models.items()
+    }
+    progress("drawing", 0, 1)
+    summary = report.summary_blocks(model, results["auto"], _CONFIDENCE)
+    plots = report.step_plot(results), report.time_plot(model, results)
+    row = _typical_row(results["auto"])
+    example = Listing("\n".join(narrate(model, rows[row], _CONFIDENCE)))
+    return [
+        Section("Plant: which condenser leaks?", [_STORY, *summary]),
+        Section("Plant: four models compared", [_COMPARISON, *plots]),
+        Section("Plant: one inspection", [f"The true condition is {labels[row]}.", example]),
+    ]
+
+
+def _typical_row(evaluation: Evaluation) -> int:
+    """The row whose first confident answer comes after the median number of measurements."""
+    steps = (evaluation.confidence < _CONFIDENCE).cumprod(axis=1).sum(axis=1)
+    measuring = steps.argsort(kind="stable")[(steps == 0).sum() :]
+    return int(measuring[len(measuring) // 2]) if len(measuring) else 0

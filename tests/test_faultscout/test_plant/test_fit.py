@@ -1,0 +1,115 @@
+"""`plant simulate` and `plant fit`."""
+
+import numpy as np
+import pytest
+
+import faultscout
+from faultscout.exporting import footprint
+from faultscout.plant import training
+from faultscout.tables.variables import read_variables
+from faultscout_base.episodes import episode_numbers, hold_out
+from gcdt_core import cooling_water
+from tests.test_faultscout.test_plant.conftest import plant_rows, write_rows
+
+
+@pytest.fixture
+def fit(run, tmp_path):
+    def fit_rows(rows, *options, code=0):
+        table, out = write_rows(tmp_path / "rows.csv", rows), tmp_path / "model.npz"
+        common = ["--label", "fault", "--model", "mdt", "--out", out]
+        outcome = run("plant", "fit", table, *common, *options, code=code)
+        return (faultscout.load(out) if out.exists() else None), outcome
+
+    return fit_rows
+
+
+def test_simulated_files_hold_the_case_study_and_its_floor(run, tmp_path):
+    run("plant", "simulate", "--out", tmp_path, "--every", 300, "--seed", 4)
+    variables = read_variables(tmp_path / "variables.csv")
+    assert len(variables.monitored) == 23
+    assert variables.site.costs()[0, 23:] == pytest.approx(cooling_water.site().costs()[0, 23:])
+    written, expected = (
+        faultscout.read_table(tmp_path / "test.csv"),
+        cooling_water.simulate(4, every=300).test,
+    )
+    assert written.numbers(variables.names) == pytest.approx(expected.X, abs=1e-5)
+    assert written["fault"].tolist() == expected.fault.tolist()
+
+
+def test_auto_is_the_default_and_the_model_remembers_its_columns(plant):
+    model = faultscout.load(plant / "auto.npz")
+    assert type(model).__name__ == "AutoModel"
+    assert model.table_columns_ == {"label": "fault", "episode": "episode"}
+
+
+def test_hard_case_leaks_into_the_score_index_and_time_columns_are_not_inputs(fit):
+    in_blocks = sorted(plant_rows(), key=lambda row: row["fault"])
+    rows = [
+        {"": n, "timestamp": 1.7e9 + 60 * n, "counter": 7 * n, **row}
+        for n, row in enumerate(in_blocks)
+    ]
+    model, outcome = fit(rows, "--monitored", "heat")
+    assert model.feature_names_in_ == ("heat", "flow", "drip", "noise")
+    assert "'timestamp', 'counter'" in outcome.err
+
+
+@pytest.mark.parametrize("sign", ["episode column", "clock", "files"])
+def test_hard_case_leaks_into_the_score_no_episode_is_split_by_default(tmp_path, sign):
+    rows = sorted(plant_rows(episodes=7), key=lambda row: row["fault"])
+    true_episodes = np.array([row["episode"] for row in rows])
+    if sign != "episode column":
+        rows = [{name: row[name] for name in row if name != "episode"} for row in rows]
+    if sign == "clock":
+        rows = [{"time": number % 6, **row} for number, row in enumerate(rows)]
+    size = 6 if sign == "files" else len(rows)
+    paths = [
+        write_rows(tmp_path / f"{n}.csv", rows[n : n + size]) for n in range(0, len(rows), size)
+    ]
+
+    data = training.prepare(paths, "fault", None, "heat")
+    codes = np.unique(data.labels, return_inverse=True)[1]
+    held = hold_out(episode_numbers(data.episodes, codes), codes, 0.3, seed=0)
+    assert held.any()
+    assert not set(true_episodes[held]) & set(true_episodes[~held])
+
+
+@pytest.mark.parametrize("kind", ["mdt"])
+def test_a_model_is_cut_down_to_a_flash_budget(fit, kind):
+    noisy = [
+        row | {"flow": row["flow"] + 9 * row["noise"], "noise": 0} for row in plant_rows(0, 30)
+    ]
+    options = "--monitored=heat", "--model", kind
+    budget = footprint(fit(noisy, *options)[0]).flash_bytes - 50
+    assert footprint(fit(noisy, *options, "--max-flash", budget)[0]).flash_bytes <= budget
+
+
+def test_no_variable_need_be_monitored(fit):
+    model, _ = fit(plant_rows(), "--monitored", "")
+    assert not model.monitored_.any()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "either --variables FILE or --monitored"),
+        (["--monitored", "heat", "--variables", "variables.csv"], "either --variables"),
+        (["--monitored", "haet"], "Did you mean 'heat'?"),
+        (["--monitored", "heat,fault"], "'fault' is the label column"),
+        (["--monitored", "episode"], "'episode' is the episode column"),
+        (["--monitored", "heat", "--episode", "fault"], "both label and episode"),
+        (["--monitored", "heat", "--travel", "travel.csv"], "--travel needs --variables"),
+        (["--monitored", "heat", "--max-flash", "10"], "The smallest needs"),
+    ],
+)
+def test_bad_options_get_a_remedy_and_no_model(fit, options, message):
+    model, outcome = fit(plant_rows(), *options, code=1)
+    assert model is None
+    assert message in outcome.err
+
+
+def test_the_model_never_replaces_its_table(run, plant):
+    table = plant / "train.csv"
+    outcome = run(
+        "plant", "fit", table, "--label=fault", "--monitored=heat", "--out", table, code=1
+    )
+    assert "is an input" in outcome.err
