@@ -115,6 +115,9 @@ class AutoModel(PlantModel):
         model.chosen_ = chosen
         return model
 
+    def _monitoring(self, monitored: Bools) -> Self:
+        return super()._monitoring(monitored)._around(self.chosen_._monitoring(monitored))
+
     def _calibrate(self, trial: Trial, training: Training, rows: Ints) -> None:
         matrix, codes = training.matrix[rows], training.codes[rows]
         counts = count_along(~np.isnan(matrix), trial.variables)
@@ -132,8 +135,8 @@ class AutoModel(PlantModel):
         return CalibratedBelief(self.chosen_._blank_belief(), self.calibration_, self.monitored_)
 
     def _trace(self, matrix: Array, steps: int) -> tuple[Floats, Ints, Bools]:
-        self.chosen_.n_jobs = self.n_jobs
-        probabilities, variables, unknown = self.chosen_._trace(matrix, steps)
+        chosen = copy(self.chosen_).set_params(n_jobs=self.n_jobs)
+        probabilities, variables, unknown = chosen._trace(matrix, steps)
         beyond = self.calibration_.is_beyond(matrix)
         unknown |= count_along(beyond, variables) > 0
         unknown |= beyond[:, self.monitored_].any(axis=1, keepdims=True)

@@ -1,6 +1,7 @@
 """What every plant model shares: its variables and site, inspections, and inspections in batch."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
 from numbers import Integral
@@ -126,6 +127,13 @@ class PlantModel(Classifier):
         vars(model).update({item.name: getattr(self, item.name) for item in fields(PlantModel)})
         return model
 
+    def _monitoring(self, monitored: Bools) -> Self:
+        """The same model, in a plant that monitors these variables."""
+        model = copy(self)
+        vars(model).pop("plan", None)
+        model.monitored_ = monitored
+        return model
+
     def _learn(self, training: Training, progress: Progress) -> None:
         raise NotImplementedError
 
@@ -231,8 +239,8 @@ class PlantModel(Classifier):
         return probabilities, variables, unknown
 
     def _conclude(self, matrix: Array, max_steps: int | None) -> tuple[Floats, Bools]:
-        steps = np.count_nonzero(~self.monitored_)
-        steps = int(steps if max_steps is None else min(steps, max_steps))
+        measurable = int(np.count_nonzero(~self.monitored_))
+        steps = measurable if max_steps is None else min(measurable, int(max_steps))
         probabilities = np.empty((len(matrix), len(self.classes_)))
         unknown = np.empty(len(matrix), np.bool_)
         cells = len(matrix) * (steps + 1) * len(self.classes_)

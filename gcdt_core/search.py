@@ -1,6 +1,6 @@
 """Which candidates `AutoModel` tries: within a family it keeps a change only for a clear gain."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from faultscout_base.progress import Progress
@@ -12,8 +12,8 @@ FAMILIES = ("trees", "gaussians", "histograms")
 _MOST_TRIALS = 24
 _MOST_COMPONENTS = 1024
 _MOST_CELLS = 2**17  # components times variables
-_OUT_OF_REACH = 0.1
-"""A family this far behind the best after its first steps is not refined."""
+_OUT_OF_REACH = 0.03
+"""A family this far behind the best, once it has enough components, is not refined."""
 
 
 class Search:
@@ -31,51 +31,44 @@ class Search:
         return sorted(filter(None, found), key=lambda trial: -trial.score)
 
     def _gaussians(self) -> Trial | None:
-        first = (self._run(GaussianSettings(factors=factors)) for factors in (20, 8, 3, 1))
-        best = next(filter(None, first), None)
-        sizes = [(3, 20), (8, 6), (16, 4), (32, 3)]
-        best = self._climb(best, [{"components": n, "factors": rank} for n, rank in sizes])
-        for changes in (
-            [{"shrinkage": 100.0}],
-            [{"degrees": 8.0}],
-            [{"tempering": 1.0}, {"tempering": 0.6}],
-        ):
-            best = self._climb(best, changes)
+        """The first size that fits is the start, so a small chip gets fewer factors."""
+        sizes = (self._run(GaussianSettings(factors=factors)) for factors in (20, 8, 3, 1))
+        if (best := next(filter(None, sizes), None)) is None:
+            return None
+        larger = [{"components": n, "factors": rank} for n, rank in [(3, 12), (8, 6), (16, 4)]]
+        best = self._climb(best, larger)
+        if best.score >= self._best - _OUT_OF_REACH:
+            best = self._climb(best, [{"shrinkage": 100.0}])
+            best = self._climb(best, [{"degrees": 8.0}])
+            best = self._climb(best, [{"tempering": 0.6}, {"tempering": 1.0}])
         return best
 
     def _histograms(self) -> Trial | None:
-        first = (self._run(HistogramSettings(bins=bins)) for bins in (8, 4, 2))
-        best = next(filter(None, first), None)
-        best = self._climb(best, [{"components": count} for count in (4, 16, 48)])
-        best = self._climb(best, [{"bins": 16}])
-        return self._climb(best, [{"runs": 3}, {"runs": 10}], errors=0)  # pooling cannot overfit
-
-    def _climb(
-        self, best: Trial | None, changes: list[dict[str, Any]], errors: float = 1
-    ) -> Trial | None:
-        """Make each change in turn, until two in a row gain less than `errors` standard errors."""
-        misses = 0
-        for trial in self._variants(best, changes) if best else ():
-            assert best is not None
-            if trial.score - best.score > errors * self._trials.standard_error(trial, best):
-                best, misses = trial, 0
-            elif (misses := misses + 1) == 2:
-                break
+        sizes = (self._run(HistogramSettings(bins=bins)) for bins in (8, 4, 2))
+        if (best := next(filter(None, sizes), None)) is None:
+            return None
+        best = self._climb(best, [{"components": 4}, {"components": 16}])
+        if best.score >= self._best - _OUT_OF_REACH:
+            best = self._climb(best, [{"bins": 16}])
+            # Pooled runs average their luck away, so they need only be no worse.
+            best = self._climb(best, [{"runs": 3}, {"components": 48, "runs": 10}], errors=-0.5)
         return best
 
-    def _variants(self, start: Trial, changes: list[dict[str, Any]]) -> Iterator[Trial]:
-        plant = self._trials.plant
+    def _climb(self, best: Trial, changes: list[dict[str, Any]], errors: float = 1) -> Trial:
+        """Try each change to the recipe, and keep one that gains over `errors` standard errors."""
+        plant, start = self._trials.plant, best.recipe
+        assert not isinstance(start, str)
         most = min(_MOST_COMPONENTS, _MOST_CELLS // plant.n_features_in_)
-        latest = start
-        for index, change in enumerate(changes):
-            is_growth = "components" in change
-            if latest.score < self._best - _OUT_OF_REACH and (index > 1 or not is_growth):
-                return
-            recipe = start.recipe._replace(**change)  # type: ignore[union-attr]
+        for change in changes:
+            recipe = start._replace(**change)
             if len(plant.classes_) * recipe.components * getattr(recipe, "runs", 1) > most:
-                return
-            if trial := self._run(recipe):
-                yield (latest := trial)
+                continue
+            trial = self._run(recipe)
+            if trial and trial.score - best.score > errors * self._trials.standard_error(
+                trial, best
+            ):
+                best = trial
+        return best
 
     def _run(self, recipe: Recipe) -> Trial | None:
         self._progress("trying models on held-out episodes", self._count, _MOST_TRIALS)

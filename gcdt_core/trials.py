@@ -20,7 +20,11 @@ from gcdt_core.trimming import trim
 Chosen: TypeAlias = MixedTree | LayeredTree | AdaptiveTree | MixtureModel
 Recipe: TypeAlias = str | GaussianSettings | HistogramSettings
 
-TREES = {"MDT": MixedTree, "LDT": LayeredTree, "ADT": AdaptiveTree}
+TREES: dict[str, type[MixedTree | LayeredTree | AdaptiveTree]] = {
+    "MDT": MixedTree,
+    "LDT": LayeredTree,
+    "ADT": AdaptiveTree,
+}
 STEPS = 10
 NO_SURPRISE_LIMIT = 1e30
 _MOST_SPLITS = 5
@@ -63,10 +67,11 @@ class Trials:
 
     def build(self, recipe: Recipe, rows: Bools | slice = slice(None)) -> Chosen:
         """A model of some rows. A tree is cut down until it fits."""
-        matrix, codes, episodes, _ = (part[rows] for part in self.training)
+        matrix, codes, episodes, _ = self.training
+        matrix, codes, episodes = matrix[rows], codes[rows], episodes[rows]
         plant = self.plant
         if isinstance(recipe, str):
-            tree = plant._like(TREES[recipe])
+            tree: MixedTree | LayeredTree | AdaptiveTree = plant._like(TREES[recipe])
             held_out = hold_out(episodes, codes, PlantModel.validation_share, plant.seed)
             tree._learn(Training(matrix, codes, episodes, held_out), silent)
             return trim(tree, self.fits)
@@ -80,7 +85,7 @@ class Trials:
 
     def run(self, recipe: Recipe) -> Trial | None:
         """None for a candidate that does not fit."""
-        parts = []
+        parts: list[tuple[Floats, Ints, Floats]] = []
         for held, rows in zip(self._splits, self._tried, strict=True):
             model = self.build(recipe, ~held)
             if not parts and not self.fits(model):

@@ -15,7 +15,7 @@ from gcdt_core.mixtures.rows import rows_by_class, softmax
 MOST_VARIABLES = 256
 _LEAST_VARIANCE = 1e-6  # of a standardised variable
 _LEAST_ROWS = 5.0
-_ROUNDS = 4
+_ROUNDS = 6
 
 
 class GaussianSettings(NamedTuple):
@@ -135,7 +135,7 @@ def _clusters(samples: list[Floats], memberships: list[Floats]) -> list[_Cluster
 def _shared_covariance(clusters: list[_Cluster], floor: Floats) -> Floats:
     """Near the harmonic mean, which a few faults with wild swings cannot inflate."""
     total, weight = sum(one.size for one in clusters), len(floor)
-    shared = sum(one.scatter for one in clusters) / total + np.diag(floor)
+    shared: Array = sum(one.scatter for one in clusters) / total + np.diag(floor)
     for _ in range(2):
         precisions = (
             one.size * (one.size + weight) * np.linalg.inv(one.scatter + weight * shared)

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from faultscout_base.arrays import Array, Float32s, Floats, Ints
+from faultscout_base.kernels import interpreted
+from gcdt_core.growing import _threshold
 from gcdt_core.mixtures.histograms import WHOLE, Histograms
 from gcdt_core.mixtures.rows import rows_by_class, softmax
 
-_ROUNDS = 15
+_ROUNDS = 12
 _PRIOR_ROWS = 1.0  # of the whole class's histogram, in each of its components
 _BLUR = 0.25  # the share of a bin's rows that also counts for each neighbour
 _CROWDED = 0.4  # a bin with this share of all rows is a state, such as zero, and is not blurred
@@ -31,14 +33,14 @@ def fit_histograms(
     everything = np.concatenate(samples)
     tops = [_tops(column, settings.bins) for column in everything.T]
     first_bins = np.cumsum([0, *map(len, tops)])
-    overall = sum(_one_hot(rows, tops).sum(axis=0, keepdims=True) for rows in samples)
-    overall = _normalised(overall + 0.5, first_bins)
+    by_class = np.array([_one_hot(rows, tops).sum(axis=0) for rows in samples])
+    overall = _normalised(by_class.sum(axis=0, keepdims=True) + 0.5, first_bins)
     blurs = _blurs(overall[0], first_bins)
     labels, priors, histograms = [], [], []
     for label, rows in enumerate(samples):
         hits = _one_hot(rows, tops)
         count = max(min(settings.components, len(rows) // 10), 1)
-        base = _normalised(hits.sum(axis=0, keepdims=True) + 2 * overall, first_bins)
+        base = _normalised(by_class[label] + 2 * overall, first_bins)
         for _ in range(settings.runs):
             members = softmax(10 * random.standard_normal((len(rows), count), np.float32))
             for _ in range(_ROUNDS if count > 1 else 1):
@@ -73,8 +75,7 @@ def _tops(column: Floats, bins: int) -> Floats:
             end = int(values.searchsorted(values[last], "left"))
         if end < start + least:
             break
-        middle = values[end - 1] / 2 + values[end] / 2
-        cuts.append(middle if values[end - 1] <= middle < values[end] else values[end - 1])
+        cuts.append(interpreted(_threshold)(values[end - 1], values[end]))
         start = end
     return np.array([*cuts, 0.0])  # the last bin has no top
 

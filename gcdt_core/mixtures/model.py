@@ -60,15 +60,16 @@ class MixtureModel(PlantModel):
         probabilities = np.empty((len(rows), steps + 1, len(self.classes_)))
         variables, surprise = np.full((len(rows), steps), -1), np.empty((len(rows), steps + 1))
         beliefs = Beliefs(self.mixture_, len(rows))
-        for variable in np.flatnonzero(self.monitored_):
+        for variable in np.flatnonzero(self.monitored_ & ~np.isnan(values).all(axis=0)):
             beliefs.observe(np.full(len(rows), variable), values[rows, variable])
         for step in range(steps + 1):
             probabilities[rows, step:] = beliefs.probabilities()[:, None]
             surprise[rows, step:] = beliefs.surprise()[:, None]
             if step == steps or len(rows) == 0:
                 break
-            rates = beliefs.worth() / costs[here]
-            if not (going := rates.any(axis=1)).all():
+            rates = np.where(self.monitored_, 0.0, beliefs.worth() / costs[here])
+            going = rates.max(axis=1) > 0
+            if not going.all():
                 beliefs.keep(going)
                 rows, here, rates = rows[going], here[going], rates[going]
             wanted = variables[rows, step] = likeliest(rates)
