@@ -49,11 +49,11 @@ class Beliefs:
         labels = self._mixture.labels
         return np.add.reduceat(self.weights(), labels.searchsorted(range(labels[-1] + 1)), axis=1)
 
-    def worth(self) -> Floats:
+    def worth(self, least: float = LEAST_WORTH) -> Floats:
         """(rows, variables) 0 for those that are read, or not worth reading."""
         worth = np.zeros(self._unread.shape)
         self._mixture.rate(self._state, self._counts, self.weights(), worth)
-        return np.where(self._unread & (worth > LEAST_WORTH), worth, 0.0)
+        return np.where(self._unread & (worth > least), worth, 0.0)
 
     def surprise(self) -> Floats:
         """(rows,) how far the misfit exceeds its mean, on a scale that suits any count."""
