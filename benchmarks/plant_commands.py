@@ -111,7 +111,7 @@ def _fit_command(table: Path) -> list[object]:
 
 def _plant_rows(count: int) -> tuple[Array, Array]:
     """From as many simulations as it takes, each with its own weather and noise."""
-    studies = []
+    studies: list[cooling_water.Episodes] = []
     while sum(len(study.X) for study in studies) < count:
         studies.append(cooling_water.simulate(len(studies), every=-(-_USUAL_ROWS // count)).train)
     X, y = np.vstack([each.X for each in studies]), np.hstack([each.fault for each in studies])

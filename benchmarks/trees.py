@@ -22,7 +22,7 @@ def run(bench: Bench) -> None:
     X, y = train.X[~validation], np.unique(train.fault[~validation], return_inverse=True)[1]
 
     def fit_adt() -> object:
-        model = AdaptiveTree(cooling_water.MONITORED, n_jobs=2)
+        model = AdaptiveTree(monitored=cooling_water.MONITORED, n_jobs=2)
         return model.fit(train.X, train.fault, validation=validation)
 
     _fit_large(bench, peer, X, y, fit_adt)
@@ -34,7 +34,7 @@ def run(bench: Bench) -> None:
 
 
 def _fit_large(bench: Bench, peer: Any, X: Array, y: Array, fit_adt: Callable[[], object]) -> None:
-    jobs = {
+    jobs: dict[str, tuple[Callable[[], object], float]] = {
         "one thread": (partial(DecisionTree(n_jobs=1, **_SETTINGS).fit, X, y), 15),
         "two threads": (partial(DecisionTree(n_jobs=2, **_SETTINGS).fit, X, y), 25),
         "the whole ADT on two threads": (fit_adt, 2),
@@ -67,7 +67,7 @@ def _predict(bench: Bench, peer: Any, X: Array, y: Array, unseen: Array) -> None
         peers = {"scikit-learn": partial(peer.predict, rows)} if peer else {}
         bench.race(f"predict {len(rows):,} rows", partial(tree.predict, rows), peers, at_least=3)
 
-    model = MixedTree(cooling_water.MONITORED).fit(X, y)
+    model = MixedTree(monitored=cooling_water.MONITORED).fit(X, y)
     rows = unseen[:: len(unseen) // 200].tolist()
     starts = [{index: row[index] for index in cooling_water.MONITORED} for row in rows]
     steps, peer_calls = [], []

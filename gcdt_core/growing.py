@@ -175,13 +175,13 @@ def _describe_nodes(
             continue
         right[node] = successor[node + 1]
         successor[node] = successor[right[node]]
-        threshold[node] = _threshold(neighbours[node, 0], neighbours[node, 1])
+        threshold[node] = threshold_between(neighbours[node, 0], neighbours[node, 1])
         for label in range(counts.shape[1]):
             counts[node, label] = counts[node + 1, label] + counts[right[node], label]
 
 
 @kernel(inline=True)
-def _threshold(lower: float, upper: float) -> float:
+def threshold_between(lower: float, upper: float) -> float:
     """The midpoint, moved to the nearest place where float32 rounding changes, if one lies between.
 
     A reading then goes the same way as a float64 here and as a float32 on a microcontroller.

@@ -6,7 +6,7 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Float32s, Floats, Ints
 from faultscout_base.kernels import interpreted
-from gcdt_core.growing import _threshold
+from gcdt_core.growing import threshold_between
 from gcdt_core.mixtures.histograms import WHOLE, Histograms
 from gcdt_core.mixtures.rows import rows_by_class, softmax
 
@@ -75,7 +75,7 @@ def _tops(column: Floats, bins: int) -> Floats:
             end = int(values.searchsorted(values[last], "left"))
         if end < start + least:
             break
-        cuts.append(interpreted(_threshold)(values[end - 1], values[end]))
+        cuts.append(interpreted(threshold_between)(values[end - 1], values[end]))
         start = end
     return np.array([*cuts, 0.0])  # the last bin has no top
 
