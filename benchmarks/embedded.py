@@ -15,6 +15,7 @@ from faultscout_base.arrays import Array
 from gcdt_core import DecisionTree, cooling_water
 from gcdt_core.tree import LEAF, Tree
 from gcdt_core.trimming import trim
+from nn_lite import MLP, quantise
 
 # emlearn needs a C library, which the compiler from pip does not have.
 GCC_CORTEX = (
@@ -47,6 +48,8 @@ def run(bench: Bench) -> None:
     with np.errstate():  # importing emlearn makes every underflow an error
         emlearn = bench.peer("emlearn")
     _tree(bench, emlearn)
+    for hidden in [(16, 16)] if bench.quick else [(16, 16), (128, 128)]:
+        _network(bench, emlearn, hidden)
 
 
 def _tree(bench: Bench, emlearn: Any) -> None:
@@ -67,6 +70,41 @@ def _tree(bench: Bench, emlearn: Any) -> None:
         _record(bench, "tree, emlearn", theirs)
         bench.record("tree, emlearn, wrong", np.sum(theirs.labels != twin.predict(rows)))
         bench.record("tree, less flash", theirs.flash_bytes / built.flash_bytes, "x", at_least=3.5)
+
+
+def _network(bench: Bench, emlearn: Any, hidden: tuple[int, ...]) -> None:
+    """The vehicle paper's 140 inputs and 5 classes, on rows labelled by a random linear rule."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1_000 if bench.quick else 22_000, 140)).astype(np.float32)
+    y = (X @ random.normal(size=(140, 5))).argmax(axis=1)
+    cut, name = len(X) * 10 // 11, "-".join(map(str, (140, *hidden, 5)))
+    model, rows = MLP(hidden, epochs=5).fit(X[:cut], y[:cut]), X[cut:]
+    floats = _record(bench, f"{name}, float", _build_ours(model, rows))
+    integers = _record(bench, f"{name}, int8", _build_ours(model, rows, int8=True))
+    wrong = np.sum(integers.labels != quantise(model).predict(rows))
+    bench.record(f"{name}, int8, rows that differ from Python", wrong, at_most=0)
+    lost = np.mean(floats.labels == y[cut:]) - np.mean(integers.labels == y[cut:])
+    bench.record(f"{name}, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
+    if not emlearn:
+        return
+    source = _emlearn_network(emlearn, model).save(name="peer")
+    theirs = _build(source, "peer_predict(row, 140)", rows[:_COUNTED_ROWS], emlearn.includedir)
+    _record(bench, f"{name}, emlearn", theirs)
+    assert np.array_equal(theirs.labels, floats.labels[:_COUNTED_ROWS])
+    for ratio, value, target in [
+        ("float, fewer instructions", theirs.instructions / floats.instructions, 2.2),
+        ("int8, fewer instructions", theirs.instructions / integers.instructions, 3),
+        ("int8, less flash", theirs.flash_bytes / integers.flash_bytes, 3.5),
+    ]:
+        bench.record(f"{name}, {ratio}", value, "x", at_least=target)
+
+
+def _emlearn_network(emlearn: Any, model: MLP) -> Any:
+    """The same network. Its scaling is folded into the first layer, so costs emlearn nothing."""
+    (centre, gain), ((first, first_biases), *others) = model.network_.scaling, model.layers
+    first = first * gain[:, None]
+    weights, biases = zip((first, first_biases - centre @ first), *others, strict=True)
+    return emlearn.net.Wrapper(["relu"] * len(others) + ["softmax"], weights, biases, "loadable")
 
 
 def _scikit_tree(tree: Tree, X: Array, y: Array) -> Any:

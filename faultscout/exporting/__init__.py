@@ -7,7 +7,7 @@ from typing import Any
 
 from faultscout.exporting import checking
 from faultscout.exporting.checking import Check
-from faultscout.exporting.kinds import footprint, program_for
+from faultscout.exporting.kinds import footprint, kind_of, program_for
 from faultscout.exporting.program import Program
 from faultscout.exporting.writing import Writer, check_name, write_files
 from faultscout.files import PathLike
@@ -47,14 +47,24 @@ def export(
     require(not Path(folder).is_file(), f"{folder} is a file. Name a folder to write into.")
     check_name(name)
     if format == "onnx":
-        from faultscout.exporting.onnx_format import export_onnx
-
-        return export_onnx(model, Path(folder) / f"{name}.onnx", int8, check)
+        require(not int8, "int8 is for C. Export ONNX without it.")
+        return _export_onnx(model, Path(folder) / f"{name}.onnx", check)
     program = program_for(model, int8)
     outcome = None if check is None else checking.check(program, rows_of(check, model, program))
     writer = Writer(program, name)
     files = write_files(Path(folder), writer.library() | writer.extras())
     return Export(files, *program.footprint, program.work, program.least_flash, outcome)
+
+
+def _export_onnx(model: Any, path: Path, check: Any) -> Export:
+    require(kind_of(model) == "MLP", "ONNX is for networks. Export this model as C.")
+    from faultscout.exporting import onnx_format
+
+    program = program_for(model)
+    rows = None if check is None else rows_of(check, model, program)
+    onnx_format.write_onnx(model, path)
+    outcome = None if rows is None else onnx_format.check_onnx(model, path, rows)
+    return Export([path], path.stat().st_size, check=outcome)
 
 
 def rows_of(source: Any, model: Any, program: Program) -> Array:

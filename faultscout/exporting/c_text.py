@@ -50,7 +50,7 @@ def c_type(dtype: Any) -> str:
 def number(value: Any) -> str:
     """A literal that reads back exactly. A float is a C float, unless it is a NumPy float64."""
     if not isinstance(value, float | np.floating):
-        return "INT32_MIN" if value == -(2**31) else str(int(value))
+        return "INT32_MIN" if value == -(2**31) else f"{int(value)}{'u' * int(value >= 2**31)}"
     if not math.isfinite(value):
         raise ValueError(f"C has no literal for {value}")
     return repr(float(value)) if isinstance(value, np.float64) else f"{np.float32(value)!s}f"

@@ -27,17 +27,28 @@ def check(
 ) -> Check:
     require(len(rows), "There are no rows to check the export on.")
     rows = np.asarray(rows, dtype=np.float64)
-    found, expected = run(program, rows), program.replay.answer(rows)
-    undecided = expected.exact == EITHER
+    if program.replay.rounds_rows:
+        rows = program.replay.cells(rows).astype(np.float64)
+    replay = program.replay
+    found, expected = run(program, rows), replay.answer(rows)
+    replay.strike_close_calls(rows, expected, np.flatnonzero(_differ(found, expected).any(axis=1)))
+    return compare(found, expected, replay.tolerance)
+
+
+def _differ(found: Answers, expected: Answers) -> Array:
+    return (found.exact != expected.exact) & (expected.exact != EITHER)
+
+
+def compare(found: Answers, expected: Answers, tolerance: float) -> Check:
     scale = np.maximum(np.abs(expected.approximate), 1.0)
     differences = np.abs(found.approximate - expected.approximate) / scale
     differences = np.where(np.isnan(expected.approximate), 0, np.nan_to_num(differences, nan=1))
-    wrong = ((found.exact != expected.exact) & ~undecided).any(axis=1)
-    wrong |= (differences > program.replay.tolerance).any(axis=1)
+    wrong = _differ(found, expected).any(axis=1)
+    wrong |= (differences > tolerance).any(axis=1)
     return Check(
-        len(rows),
+        len(wrong),
         int(wrong.sum()),
         int(wrong.argmax()) if wrong.any() else None,
-        int(undecided.any(axis=1).sum()),
+        int(np.sum((expected.exact == EITHER).any(axis=1))),
         float(differences.max()),
     )

@@ -16,15 +16,20 @@ _BUILDERS = {
 _WITH_INT8 = ("MLP", "Detector")
 
 
-def program_for(model: Any, int8: bool = False) -> Program:
-    name = type(model).__name__
+def kind_of(model: Any) -> str:
     kinds = [base.__name__ for base in type(model).__mro__ if base.__name__ in _BUILDERS]
+    name = type(model).__name__
     require(kinds, f"A {name} cannot be exported. Give a fitted tree, network or detector.")
-    module, function = _BUILDERS[kinds[0]]
+    return kinds[0]
+
+
+def program_for(model: Any, int8: bool = False) -> Program:
+    kind = kind_of(model)
+    module, function = _BUILDERS[kind]
     build = getattr(import_module(f"faultscout.exporting.{module}"), function)
-    if kinds[0] in _WITH_INT8:
+    if kind in _WITH_INT8:
         return build(model, int8)
-    require(not int8, f"int8 is for networks and robot detectors. Export this {name} without it.")
+    require(not int8, "int8 is for networks and robot detectors. Export this model without it.")
     return build(model)
 
 

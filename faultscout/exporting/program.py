@@ -1,6 +1,6 @@
 """What each kind of model hands over to be written as C, checked and measured."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from faultscout_base.checks import require
 EITHER = -(2**31)
 """An exact answer that rounding decides, because the row lies on a boundary of a float model."""
 
+_DOUBLES_CODE_BYTES = 2300
 _POINTER_BYTES = 4
 
 
@@ -50,7 +51,17 @@ class Replay:
     """The type in which the C gets its rows."""
     tolerance: float = 1e-5
     """Absolute up to 1, relative above."""
+    rounds_rows: bool = False
+    """Whether the twin gets its rows as the C does. A tree gives the same answer either way."""
+    excuse: Callable[[Array, Answers], None] | None = None
+    """Strikes what rounding decides from the twin's answer to one row. It may be slow."""
     constants: Mapping[str, int | float] = field(default_factory=dict)
+
+    def strike_close_calls(self, rows: Array, answers: Answers, chosen: Iterable[int]) -> None:
+        if self.excuse is None:
+            return
+        for index in chosen:
+            self.excuse(rows[index], Answers(answers.exact[index], answers.approximate[index]))
 
     def cells(self, rows: Array) -> Array:
         """`rows` as the C gets them. A reading beyond the range of a float saturates."""
@@ -101,7 +112,10 @@ def narrow(values: Array | Sequence[int]) -> Array:
 
 
 def table_bytes(tables: Mapping[str, Array]) -> int:
-    return sum(_padded(max(table.size, 1) * table.itemsize) for table in tables.values())
+    """With the compiler's routines for doubles, if a table holds any."""
+    sizes = [_padded(max(table.size, 1) * table.itemsize) for table in tables.values()]
+    has_doubles = any(table.dtype == np.float64 for table in tables.values())
+    return sum(sizes) + has_doubles * _DOUBLES_CODE_BYTES
 
 
 def table_reader(names: Sequence[str] | None, n_columns: int) -> Callable[[PathLike], Array]:

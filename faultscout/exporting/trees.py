@@ -19,7 +19,7 @@ from gcdt_core import DecisionTree, walk
 from gcdt_core.tree import LEAF, Tree
 
 MISSING = -1
-_PREDICT_CODE_BYTES, _WALK_CODE_BYTES, _DOUBLES_CODE_BYTES = 140, 900, 1300
+WALK_CODE_BYTES, _PREDICT_CODE_BYTES = 900, 140
 _WALK_STACK_BYTES = 160
 _TESTED_SPLITS = 6
 
@@ -30,7 +30,12 @@ def tree_program(model: DecisionTree) -> Program:
     return Program(
         summary=f"a decision tree of {len(tree):,} nodes",
         names={"input": model.variable_names, "class": list(map(str, model.classes_.tolist()))},
-        constants={"N_INPUTS": n_inputs, **tree_constants(tree)},
+        constants={
+            "N_INPUTS": n_inputs,
+            "N_CLASSES": len(model.classes_),
+            "NEEDS_DOUBLES": real is np.float64,
+            **tree_constants(tree),
+        },
         tables=routing | mixing_tables(tree),
         headers=["reading.h", "tree.h"],
         sources=["reading.c", "tree_walk.c", "tree.c"],
@@ -43,19 +48,23 @@ def tree_program(model: DecisionTree) -> Program:
             entry="predict",
             cell=real,
         ),
-        code_bytes=_PREDICT_CODE_BYTES + walk_code_bytes(tree),
+        code_bytes=_PREDICT_CODE_BYTES + WALK_CODE_BYTES,
         ram_bytes=walk_stack_bytes(tree),
         work=f"at most {walk_work(tree)}",
-        least_flash=("predict", _PREDICT_CODE_BYTES + _doubles_bytes(tree) + table_bytes(routing)),
+        least_flash=("predict", _PREDICT_CODE_BYTES + table_bytes(routing)),
     )
 
 
 def real_type(tree: Tree) -> type:
-    return np.float32 if tree.fits_float32 else np.float64
+    return real_type_for_cuts(tree.threshold[tree.splits])
 
 
-def walk_code_bytes(tree: Tree) -> int:
-    return _WALK_CODE_BYTES + _doubles_bytes(tree)
+def real_type_for_cuts(cuts: Floats) -> type:
+    """Floats, if rounding a reading to float32 can never change its side of a cut."""
+    with np.errstate(over="ignore"):
+        below, above = cuts.astype(np.float32), np.nextafter(cuts, np.inf).astype(np.float32)
+    fits = np.all((below < above) & np.isfinite(below) & np.isfinite(above))
+    return np.float32 if fits else np.float64
 
 
 def walk_stack_bytes(tree: Tree) -> int:
@@ -69,10 +78,8 @@ def walk_work(tree: Tree) -> str:
 
 def tree_constants(tree: Tree) -> dict[str, int]:
     return {
-        "N_CLASSES": len(tree.class_weights),
         "N_SPLITS": len(tree.splits),
         "LEFT_BITS": _left_bits(tree),
-        "NEEDS_DOUBLES": not tree.fits_float32,
     }
 
 
@@ -134,11 +141,6 @@ def _children(tree: Tree) -> Ints:
     if len(tree) == 1:
         return np.zeros((1, 2), np.int64)
     return np.stack([tree.splits + 1, tree.right[tree.splits]], axis=1)
-
-
-def _doubles_bytes(tree: Tree) -> int:
-    """The flash that the compiler's routines for doubles take."""
-    return 0 if tree.fits_float32 else _DOUBLES_CODE_BYTES
 
 
 def _left_bits(tree: Tree) -> int:

@@ -99,7 +99,9 @@ class Writer:
     def _selftest(self) -> str:
         replay = self.program.replay
         cells = replay.cells(replay.vectors())
-        expected = replay.answer(cells.astype(np.float64))
+        rows = cells.astype(np.float64)
+        expected = replay.answer(rows)
+        replay.strike_close_calls(rows, expected, range(len(rows)))
         # C has no literal for NaN without <math.h>, so rows go in as their bits.
         tables = {
             "test_rows": cells.view(f"u{cells.itemsize}"),

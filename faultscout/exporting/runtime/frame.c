@@ -12,6 +12,14 @@ $banner Export again instead of editing. */
 #define MODEL_ROLLED
 #endif
 
+#ifdef __GNUC__
+#define MODEL_SHARED __attribute__((noinline)) /* one copy for all its callers */
+#define MODEL_ABSOLUTE(value) __builtin_fabsf(value)
+#else
+#define MODEL_SHARED
+#define MODEL_ABSOLUTE(value) ((value) < 0.0f ? -(value) : (value))
+#endif
+
 $tables
 
 $code

@@ -37,6 +37,11 @@ float model_confidence(const model_inspection *inspection)
 
 int model_is_unknown(const model_inspection *inspection)
 {
+#if MODEL_IS_CALIBRATED
+    if (model_is_beyond_training(inspection)) {
+        return 1;
+    }
+#endif
     return model_belief_is_unfamiliar(inspection);
 }
 
@@ -91,6 +96,9 @@ static void model_choose(model_inspection *inspection)
     const model_limits *limits = &inspection->limits;
 
     model_belief_conclude(inspection);
+#if MODEL_IS_CALIBRATED
+    model_calibrate(inspection);
+#endif
     if (limits->confidence >= 0.0f &&
         model_confidence(inspection) >= limits->confidence * MODEL_TIED) {
         model_call_off(inspection);

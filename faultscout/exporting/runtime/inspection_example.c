@@ -25,6 +25,9 @@ int main(void)
         printf("measure %s\n", model_input_names[variable]);
         model_tell(&inspection, variable, measure(variable)); /* or model_unreadable */
     }
+    if (model_is_unknown(&inspection)) {
+        printf("unknown condition; the nearest ");
+    }
     printf("diagnosis: %s, with probability %.2f\n",
            model_class_names[model_diagnosis(&inspection)], (double)model_confidence(&inspection));
     return model_selftest() != 0;

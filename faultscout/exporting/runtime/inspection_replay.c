@@ -1,7 +1,7 @@
 typedef model_inspection model_replay_state;
 
-/* Inspects a row. At each step it notes the diagnosis, the request and the probabilities, and at
- * the end the robot time. An inspection that has stopped keeps its answer. */
+/* Inspects a row. At each step it notes the diagnosis, request, unknown flag and probabilities,
+ * and at the end the robot time. An inspection that has stopped keeps its answer. */
 static void model_replay(
     model_replay_state *state, int first, const model_cell *row, int32_t *exact, float *approximate)
 {
@@ -13,6 +13,7 @@ static void model_replay(
         int variable = model_request(state);
         *exact++ = model_diagnosis(state);
         *exact++ = variable;
+        *exact++ = model_is_unknown(state);
         for (int label = 0; label < MODEL_N_CLASSES; label++) {
             *approximate++ = state->probabilities[label];
         }

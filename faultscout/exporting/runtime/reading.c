@@ -1,7 +1,3 @@
-#if MODEL_NEEDS_DOUBLES
-typedef char model_double_must_have_64_bits[sizeof(double) == 8 ? 1 : -1];
-#endif
-
 /* The difference is NaN for NaN and for the infinities. */
 static int model_is_missing(model_real value)
 {

@@ -1,7 +1,7 @@
-/* A reading. It is a double only where a float could not tell the training values apart.
- * NaN and the infinities are missing values. */
+/* A reading. It is a double only where a float could not tell the training values apart. */
 #if MODEL_NEEDS_DOUBLES
 typedef double model_real;
+typedef char model_double_must_have_64_bits[sizeof(double) == 8 ? 1 : -1];
 #else
 typedef float model_real;
 #endif

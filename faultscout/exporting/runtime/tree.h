@@ -1,4 +1,4 @@
-/* What model_predict returns when a value that it needs is missing. */
+/* What model_predict returns when a value that it needs is missing: NaN or infinite. */
 #define MODEL_MISSING (-1)
 
 /* The class of a row, or MODEL_MISSING; then model_predict_proba has the answer.

@@ -2,7 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gcdt_core import DecisionTree, MixedTree, Site
+from gcdt_core import AutoModel, DecisionTree, MixedTree, Site
+from gcdt_core.search import FAMILIES
+from nn_lite import MLP
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +34,19 @@ def plant(table, site):
 
 
 @pytest.fixture(scope="session")
-def every_kind(tree, plant):
+def network(table):
+    return MLP((10, 7), epochs=20).fit(*table)
+
+
+@pytest.fixture(scope="session")
+def auto(table, site):
+    """{family: model}"""
+    return {family: AutoModel([0, 1], site, families=[family]).fit(*table) for family in FAMILIES}
+
+
+@pytest.fixture(scope="session")
+def every_kind(tree, plant, network, auto):
     """{name: (model, int8)}"""
-    return {"tree": (tree, False), "plant": (plant, False)}
+    models = {"tree": tree, "plant": plant, "network": network, **auto}
+    models["doubles"] = DecisionTree(max_depth=4).fit(table[0] - 1.7e9, table[1])
+    return {name: (model, False) for name, model in models.items()} | {"integers": (network, True)}

@@ -1,0 +1,89 @@
+"""A float network as an ONNX graph, with its scaling and its rule for missing values."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, checker, helper, numpy_helper
+
+from faultscout.exporting import networks
+from faultscout.exporting.checking import Check, compare
+from faultscout.exporting.program import Answers
+from faultscout.files import atomic_write
+from faultscout_base.arrays import Array
+from faultscout_base.checks import require
+from nn_lite import MLP
+from nn_lite.scaling import LIMIT
+
+_OPSET, _IR_VERSION = 13, 7  # old enough for the tools of chip vendors
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def add(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        """Inputs are the names of earlier results, or else constants. Returns the result's name."""
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        output = output or f"{operator.lower()}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def _constant(self, values: Any) -> str:
+        name = f"constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(values), name))
+        return name
+
+
+def write_onnx(model: MLP, path: Path) -> None:
+    """`input` (rows, inputs) gives `probabilities` (rows, classes) and `label`, a class's index."""
+    graph, real = _Graph(), np.dtype(networks.real_type(model))
+    logits = _logits(graph, model, real)
+    graph.add("Softmax", logits, output="probabilities", axis=1)
+    graph.add("ArgMax", logits, output="label", axis=1, keepdims=0)
+    tensor, element = helper.make_tensor_value_info, helper.np_dtype_to_tensor_dtype(real)
+    inputs = [tensor("input", element, ["rows", model.n_features_in_])]
+    outputs = [
+        tensor("probabilities", TensorProto.FLOAT, ["rows", len(model.classes_)]),
+        tensor("label", TensorProto.INT64, ["rows"]),
+    ]
+    file = helper.make_model(
+        helper.make_graph(graph.nodes, "network", inputs, outputs, graph.constants),
+        producer_name="FaultScout",
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+    )
+    names = {"inputs": model.variable_names, "classes": model.classes_.tolist()}
+    helper.set_model_props(file, {key: json.dumps(texts) for key, texts in names.items()})
+    checker.check_model(file)
+    with atomic_write(path) as stream:
+        stream.write(file.SerializeToString())
+
+
+def check_onnx(model: MLP, path: Path, rows: Array) -> Check:
+    """Compare ONNX Runtime's answers with Python's."""
+    import onnxruntime
+
+    require(len(rows), "There are no rows to check the export on.")
+    with np.errstate(over="ignore"):
+        cells = rows.astype(networks.real_type(model))
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    probabilities, labels = session.run(["probabilities", "label"], {"input": cells})
+    found = Answers(labels[:, None], probabilities)
+    return compare(found, networks.float_answers(model, cells), networks.TOLERANCE)
+
+
+def _logits(graph: _Graph, model: MLP, real: np.dtype[Any]) -> str:
+    centre, gain = model.network_.scaling
+    signal = graph.add("Cast", graph.add("Sub", "input", centre.astype(real)), to=TensorProto.FLOAT)
+    signal = graph.add("Mul", signal, gain)
+    signal = graph.add("Where", graph.add("IsNaN", signal), np.float32(0), signal)
+    signal = graph.add("Clip", signal, -LIMIT, LIMIT)
+    *hidden, last = model.layers
+    for weights, biases in hidden:
+        signal = graph.add("Relu", graph.add("Gemm", signal, weights, biases))
+    gaps = graph.add("Cast", graph.add("IsNaN", "input"), to=TensorProto.FLOAT)
+    is_blank = graph.add("Greater", graph.add("ReduceMin", gaps, axes=[1]), np.float32(0))
+    return graph.add("Where", is_blank, model.network_.log_priors, graph.add("Gemm", signal, *last))

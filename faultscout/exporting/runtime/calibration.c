@@ -1,0 +1,36 @@
+/* Confidence as held-out episodes bore it out. The tables:
+ *   lowest, highest  a reading beyond these is an unknown condition
+ */
+
+static int model_has_value(const model_inspection *inspection, int variable)
+{
+    return inspection->known[variable] && !model_is_missing(inspection->values[variable]);
+}
+
+/* After n measurements, a probability p becomes (p + floor)^(power / (1 + fade n)). */
+static void model_calibrate(model_inspection *inspection)
+{
+    float *probabilities = inspection->probabilities, power;
+    int count = 0;
+
+    MODEL_ROLLED for (int variable = 0; variable < MODEL_N_INPUTS; variable++) {
+        count += model_has_value(inspection, variable) && !model_monitored[variable];
+    }
+    power = MODEL_POWER / (1.0f + MODEL_FADE * (float)count);
+    MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
+        probabilities[label] = power * model_log(probabilities[label] + MODEL_FLOOR);
+    }
+    model_softmax(probabilities, MODEL_N_CLASSES);
+}
+
+static int model_is_beyond_training(const model_inspection *inspection)
+{
+    MODEL_ROLLED for (int variable = 0; variable < MODEL_N_INPUTS; variable++) {
+        model_real value = inspection->values[variable];
+        if (model_has_value(inspection, variable) &&
+            (value < model_lowest[variable] || value > model_highest[variable])) {
+            return 1;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,82 @@
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from faultscout.exporting import footprint
+from faultscout.exporting.budget import FlashBudget
+from faultscout.exporting.checking import check
+from faultscout.exporting.compiling import run_on_host
+from faultscout.exporting.kinds import program_for
+from gcdt_core import AutoModel
+from gcdt_core.search import FAMILIES
+from tests.test_faultscout.test_exporting.building import (
+    assert_agrees,
+    compiled_examples,
+    run_main,
+    with_gaps,
+)
+from tests.test_gcdt_core.tables import tables
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_requests_travel_confidence_and_the_unknown_flag_agree(auto, table, family):
+    X = table[0].to_numpy()
+    rows = np.vstack([X, with_gaps(X), 3 * X, 1e30 * X[:9], np.full(8, np.nan)])
+    trace = auto[family].trace(rows)
+    assert 0 < trace.unknown.mean() < 0.5
+    assert len(np.unique(trace.seconds[:, -1])) > 1
+    assert assert_agrees(auto[family], rows).rows_on_a_boundary <= 5
+
+
+@compiled_examples
+@given(tables(120, min_rows=60, min_columns=2, missing=True), st.sampled_from(FAMILIES[1:]))
+def test_a_mixture_agrees_with_python(table, family):
+    X, y = table
+    model = AutoModel([0], families=[family]).fit(X, y)
+    assert_agrees(model, np.vstack([X, with_gaps(X)]))
+
+
+def test_a_wrong_request_is_not_excused_as_rounding(auto, table):
+    def run_wrongly(program, rows):
+        answers = run_on_host(program, rows)
+        answers.exact[:, 1] += 1
+        return answers
+
+    outcome = check(program_for(auto["gaussians"]), table[0].to_numpy()[:100], run_wrongly)
+    assert outcome.mismatches >= 95
+
+
+def test_a_flash_budget_gives_a_smaller_model(auto, table, site):
+    budget = FlashBudget(footprint(auto["histograms"]).flash_bytes - 1)
+    model = AutoModel([0, 1], site, families=["histograms"]).fit(*table, fits=budget.fits)
+    assert budget.fits(model)
+
+
+def test_the_runtime_computes_exp_log_and_sqrt_as_libm_does(tmp_path):
+    runtime = files("faultscout.exporting") / "runtime"
+    sources = [
+        (runtime / f"{name}.c").read_text() for name in ("exponential", "logarithm", "square_root")
+    ]
+    values = np.exp(np.random.default_rng(0).uniform(-100, 88, 2000)).astype(np.float32)
+    values[:600] = np.linspace(0.5, 79, 600)
+    main = f"""#include <stdint.h>
+        #include <stdio.h>
+        #define MODEL_ROLLED
+        #define MODEL_SHARED
+        {"".join(sources)}
+        static const double values[] = {{{", ".join(map(float.hex, values.tolist()))}}};
+        int main(void) {{
+            for (int i = 0; i < {len(values)}; i++) {{
+                float x = (float)values[i];
+                printf("%.9g %.9g %.9g\\n",
+                       (double)model_exp(-x), (double)model_log(x), (double)model_sqrt(x));
+            }}
+            (void)model_softmax;
+        }}"""
+    exp, log, sqrt = np.loadtxt(run_main(tmp_path, main), np.float32, unpack=True)
+    np.testing.assert_allclose(exp, np.exp(-values.astype(float)), rtol=1e-6, atol=2e-35)
+    np.testing.assert_allclose(log, np.log(values.astype(float)), rtol=1e-6, atol=1e-7)
+    np.testing.assert_array_equal(sqrt, np.sqrt(values))
