@@ -1,6 +1,6 @@
 """Integer inference: int8 weights, int16 signals and int32 sums. Exported C matches it bit for bit.
 
-    input     q = saturate(truncate(z * input_scale +- 0.5))             z is standardised
+    input     q = saturate(truncate(float32(x - centre) * gain))         0 if x is missing
     layer     sum = bias + weights . q
               q' = saturate((sum * multiplier + 2^(shift - 1)) >> shift)   in 64 bits
 
@@ -18,7 +18,7 @@ from faultscout_base.kernels import kernel
 from nn_lite.layers import split_layers
 from nn_lite.mlp import MLP
 from nn_lite.network import Network, is_blank, probabilities
-from nn_lite.scaling import Scaling, standardise
+from nn_lite.scaling import Scaling
 
 LOGIT_SCALE = 1024
 """An integer logit is the float one times this."""
@@ -32,7 +32,7 @@ class Int8Network(NamedTuple):
 
     widths: Ints
     scaling: Scaling
-    input_scale: np.float32
+    """Its gains lead straight to the first signals."""
     weights: Int8s
     """(outputs, inputs) for each layer, so that a unit's weights are neighbours."""
     biases: Int32s
@@ -75,8 +75,7 @@ def quantise(model: MLP) -> Int8MLP:
     weights, biases, multipliers, shifts = zip(*_layers(network, scales), strict=True)
     integers = Int8Network(
         network.widths,
-        network.scaling,
-        np.float32(scales[0]),
+        Scaling(network.scaling.centre, network.scaling.gain * np.float32(scales[0])),
         np.concatenate(weights).astype(np.int8),
         np.concatenate(biases).astype(np.int32),
         np.concatenate(multipliers).astype(np.int16),
@@ -104,10 +103,13 @@ def _layers(network: Network, scales: list[float]) -> list[tuple[Array, Array, A
 
 
 @kernel(inline=True)
-def round_input(value: np.float32, limit: int) -> int:
-    """Halves round away from zero."""
-    half = np.float32(0.5) if value >= 0 else np.float32(-0.5)
-    return int(max(min(value + half, np.float32(limit)), np.float32(-limit)))
+def _read_inputs(network: Int8Network, row: Array, signals: Int32s) -> None:
+    """Truncating is cheaper than rounding on a chip, and the step is far finer than a weight's."""
+    limit = np.float32(network.limits[0])
+    for column in range(len(row)):
+        offset = np.float32(row[column] - network.scaling.centre[column])
+        value = offset * network.scaling.gain[column]
+        signals[column] = int(max(min(value, limit), -limit)) if value == value else 0
 
 
 @kernel(inline=True)
@@ -138,12 +140,9 @@ def _forward(network: Int8Network, signals: Int32s) -> None:
 
 @kernel
 def _batch_logits(network: Int8Network, matrix: Array, out: Int32s) -> None:
-    scaled = np.empty(matrix.shape[1], np.float32)
     signals = np.empty(network.widths.sum(), np.int32)
     for row in range(len(matrix)):
-        standardise(matrix[row], network.scaling, scaled)
-        for column in range(len(scaled)):
-            signals[column] = round_input(scaled[column] * network.input_scale, network.limits[0])
+        _read_inputs(network, matrix[row], signals)
         _forward(network, signals)
         logits = network.log_priors if is_blank(matrix[row]) else signals[-out.shape[1] :]
         for index in range(len(logits)):

@@ -16,7 +16,7 @@ from faultscout.exporting.program import (
 from faultscout_base.arrays import Array, Floats, Ints
 from faultscout_base.checks import require
 from gcdt_core import DecisionTree, walk
-from gcdt_core.tree import LEAF, Tree
+from gcdt_core.tree import LEAF, Tree, fits_float32
 
 MISSING = -1
 WALK_CODE_BYTES, _PREDICT_CODE_BYTES = 900, 140
@@ -60,11 +60,7 @@ def real_type(tree: Tree) -> type:
 
 
 def real_type_for_cuts(cuts: Floats) -> type:
-    """Floats, if rounding a reading to float32 can never change its side of a cut."""
-    with np.errstate(over="ignore"):
-        below, above = cuts.astype(np.float32), np.nextafter(cuts, np.inf).astype(np.float32)
-    fits = np.all((below < above) & np.isfinite(below) & np.isfinite(above))
-    return np.float32 if fits else np.float64
+    return np.float32 if fits_float32(cuts) else np.float64
 
 
 def walk_stack_bytes(tree: Tree) -> int:

@@ -45,7 +45,7 @@ def auto(table, site):
 
 
 @pytest.fixture(scope="session")
-def every_kind(tree, plant, network, auto):
+def every_kind(table, tree, plant, network, auto):
     """{name: (model, int8)}"""
     models = {"tree": tree, "plant": plant, "network": network, **auto}
     models["doubles"] = DecisionTree(max_depth=4).fit(table[0] - 1.7e9, table[1])
