@@ -23,10 +23,13 @@ class TreeBelief:
         self._known = [False] * n_variables
         self._certain = 0
         """The deepest node that every end lies under."""
+        self._found: list[tuple[int, float]] = []
+        """The ends and their shares, kept until the next reading."""
 
     def observe(self, variable: int, value: float) -> None:
         self._values[variable] = value
         self._known[variable] = True
+        self._found = []
 
     def probabilities(self) -> Floats:
         (node, share), *others = self._ends()
@@ -55,9 +58,11 @@ class TreeBelief:
         return sorted(cuts | {math.nextafter(cut, math.inf) for cut in cuts})
 
     def _ends(self) -> list[tuple[int, float]]:
+        if self._found:
+            return self._found
         table, values, known, top = self._table, self._values, self._known, self._certain
         node, share, resume = _descend(table, values, known, top, FINISHED)
-        ends = [(node, share)]
+        ends = self._found = [(node, share)]
         if resume == FINISHED:
             self._certain = node
         while resume != FINISHED:

@@ -110,7 +110,8 @@ def evaluate(
         from faultscout.reports.page import render_page
         from faultscout.reports.plant import plant_sections
 
-        sections = plant_sections(model, rows, result, confidence)
+        with progress() as show:
+            sections = plant_sections(model, rows, result, confidence, show)
         write_text(report, render_page(f"{model_file.name} on {table.name}", sections))
         remark(f"Wrote {report}.")
     (say_json if as_json else summary.print_summary)(figures)

@@ -8,6 +8,7 @@ from faultscout.plant.evaluation import Evaluation, reliability, stop_at
 from faultscout.plant.summary import describe, describe_stop, step_table, summarise
 from faultscout.reports.confusion import confusion_blocks
 from faultscout.reports.page import Block, Headline, Section, Table
+from faultscout.reports.plant_advice import fixed_round_blocks, sensor_blocks
 from faultscout.reports.plant_plots import (
     draw_accuracy,
     draw_impurity,
@@ -18,23 +19,32 @@ from faultscout.reports.plant_plots import (
 )
 from faultscout.reports.plots import drawing, embed
 from faultscout_base.arrays import Array
+from faultscout_base.progress import Progress
 from gcdt_core import PlantModel
 
 _VARIABLES_LISTED = 15
 
 
 def plant_sections(
-    model: PlantModel, rows: Array, evaluation: Evaluation, confidence: float
+    model: PlantModel, rows: Array, evaluation: Evaluation, confidence: float, progress: Progress
 ) -> list[Section]:
     """`evaluation` holds the model's inspections of `rows`."""
     figures = summarise(model, evaluation, confidence)
-    return [
+    sections = [
         Section("Summary", summary_blocks(model, evaluation, confidence)),
         Section("Step by step", [step_plot({"": evaluation}), Table(*step_table(figures))]),
         Section("Classes", confusion_blocks(evaluation.labels, evaluation.confusion())),
         Section("Measurements", measurement_blocks(model, evaluation)),
         Section("Confidence", [reliability_plot(evaluation)]),
     ]
+    if evaluation.measurements.any():
+        progress("choosing a fixed round", 0, 2)
+        sections.append(
+            Section("Against a fixed round", fixed_round_blocks(model, rows, evaluation))
+        )
+        progress("ranking sensors", 1, 2)
+        sections.append(Section("Which sensor to install", sensor_blocks(model, rows, confidence)))
+    return sections
 
 
 def summary_blocks(model: PlantModel, evaluation: Evaluation, confidence: float) -> list[Block]:

@@ -5,6 +5,7 @@ import pytest
 
 import faultscout
 from faultscout.plant import evaluation
+from faultscout.reports import plant_advice
 from faultscout.reports.plant_plots import walked
 from gcdt_core import DecisionTree, MixedTree
 from tests.test_faultscout.test_plant.conftest import diagnoses, plant_rows, write_rows
@@ -68,8 +69,19 @@ def test_the_report_has_every_part(run, plant, tmp_path):
     report = tmp_path / "report.html"
     run("plant", "evaluate", plant / "auto.npz", plant / "test.csv", "--report", report)
     page = report.read_text(encoding="utf-8")
-    for part in ("Impurity", "recall", "Confusion", "Robot time", "Reliability"):
+    for part in ("Impurity", "recall", "Confusion", "Robot time", "Reliability", "to install"):
         assert part in page
+
+
+def test_the_reports_advice_is_that_worked_out_by_hand(plant):
+    model, table = faultscout.load(plant / "ldt.npz"), faultscout.read_table(plant / "test.csv")
+    rows = table.numbers(model.variable_names)
+    # A flow sensor leaves only the walk to the sump (11.4 s) for two rows in five, of 8.4 s today.
+    sensors = plant_advice.sensor_blocks(model, rows, 0.95)[-1]
+    assert sensors.rows == [("flow", "pump", "3.8 s"), ("drip", "sump", "2.8 s")]
+    result = evaluation.evaluate(model, rows, table["fault"])
+    second_step = plant_advice.fixed_round_blocks(model, rows, result)[-1].rows[1]
+    assert second_step[:4] == ("2. drip", "100.0%", "14.0 s", "100.0%")
 
 
 def test_hard_case_degenerate_data_one_class_gets_a_report_and_no_request(run, tmp_path):
