@@ -100,9 +100,7 @@ def evaluate(
 
     check_outputs([report], [model_file, table])
     model = inputs.load_plant_model(model_file)
-    rows, labels, notes = inputs.read_labelled(model, table, label)
-    for note in notes:
-        remark(note)
+    rows, labels = inputs.read_labelled(model, table, label)
     with progress() as show:
         result = evaluation.evaluate(model, rows, labels, progress=show)
     figures = summary.summarise(model, result, confidence)
@@ -134,15 +132,13 @@ def predict(
 
     check_outputs([out], [model_file, table])
     model = inputs.load_plant_model(model_file)
-    rows, notes = inputs.read_rows(model, table, monitored_only=max_steps == 0)
+    rows = inputs.read_rows(model, table, monitored_only=max_steps == 0)
     probabilities, unknown = model.conclude(rows, max_steps)
     if unknown.any():
-        notes.append(
+        remark(
             f"Unknown condition in {unknown.sum():,} of {len(rows):,} rows: their readings are "
             "unlike anything in training, and their diagnosis is merely the nearest class."
         )
-    for note in notes:
-        remark(note)
     columns = {
         "diagnosis": model.classes_[likeliest(probabilities)],
         "confidence": np.where(unknown, np.nan, probabilities.max(axis=1).round(4)),
@@ -175,7 +171,10 @@ def diagnose(
         Option("--json/--ask", help="JSON Lines, or questions.", show_default="ask at a terminal"),
     ] = None,
 ) -> None:
-    """Run an inspection: ask a person at a terminal, or speak JSON Lines to a program."""
+    """Run an inspection, with a person or with a robot's program.
+
+    At a terminal it asks questions; otherwise it speaks JSON Lines.
+    """
     from faultscout.files import check_outputs
     from faultscout.plant import inputs, protocol, session
     from faultscout_base.checks import require
@@ -209,7 +208,7 @@ def explain(
         int | None, Option(min=0, metavar="N", help="Show only the first N levels of rules.")
     ] = None,
 ) -> None:
-    """Print why a model asks and concludes what it does, in the plant's units."""
+    """Say why a model asks and concludes what it does."""
     from faultscout.plant import inputs, narration
     from faultscout_base.checks import require
 
@@ -217,6 +216,6 @@ def explain(
     if table is None:
         say("\n".join(model.explain(depth)))
         return
-    rows, _ = inputs.read_rows(model, table)
+    rows = inputs.read_rows(model, table)
     require(row <= len(rows), f"{table} has {len(rows):,} rows of data. Give a lower --row.")
     say("\n".join(narration.narrate(model, rows[row - 1], confidence)))

@@ -36,7 +36,7 @@ def run(out: Path, progress: Progress) -> list[Section]:
     model = models["auto"]
     save(model, out / "plant.npz")
 
-    rows, labels, _ = inputs.read_labelled(model, folder / "test.csv", None)
+    rows, labels = inputs.read_labelled(model, folder / "test.csv", None)
     results = {
         name: evaluate(each, rows, labels, progress=progress) for name, each in models.items()
     }

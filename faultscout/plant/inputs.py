@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from faultscout.cli.console import remark
 from faultscout.model_file import load
 from faultscout_base.arrays import Array, Floats
 from faultscout_base.checks import InputError, require
@@ -26,10 +27,8 @@ def load_plant_model(path: Path) -> PlantModel:
     return model
 
 
-def read_labelled(
-    model: PlantModel, path: Path, label: str | None
-) -> tuple[Floats, Array, list[str]]:
-    """A table's readings and labels, and notes on them."""
+def read_labelled(model: PlantModel, path: Path, label: str | None) -> tuple[Floats, Array]:
+    """A table's readings and labels. The reader's notes go to the user."""
     from faultscout.tables import read_table
     from faultscout.tables.names import quote_all
 
@@ -37,27 +36,23 @@ def read_labelled(
     require(label, "The model does not know which column holds the labels. Give --label.")
     table = read_table(path)
     classes = model.classes_.tolist()
-    matrix, labels = _readings(model, table), table.labels(label, known=classes)
-    notes = table.notes
+    labels, matrix = table.labels(label, known=classes), _readings(model, table)
     if unseen := sorted(set(map(str, np.unique(labels))) - set(map(str, classes))):
-        notes.append(f"The model has never seen {quote_all(unseen)}; those rows count as wrong.")
-    return matrix, labels, notes
+        remark(f"The model has never seen {quote_all(unseen)}; those rows count as wrong.")
+    return matrix, labels
 
 
-def read_rows(
-    model: PlantModel, path: Path, monitored_only: bool = False
-) -> tuple[Floats, list[str]]:
-    """A table's readings, and notes on them."""
+def read_rows(model: PlantModel, path: Path, monitored_only: bool = False) -> Floats:
+    """A table's readings. The reader's notes go to the user."""
     from faultscout.tables import read_table
 
-    table = read_table(path)
-    return _readings(model, table, monitored_only), table.notes
+    return _readings(model, read_table(path), monitored_only)
 
 
 def latest_monitored(model: PlantModel, path: Path) -> dict[Any, float]:
     """The monitored values in a table's last row."""
-    rows, _ = read_rows(model, path, monitored_only=True)
-    return {index: float(rows[-1, index]) for index in model.plan.monitored}
+    row = read_rows(model, path, monitored_only=True)[-1]
+    return {index: float(row[index]) for index in model.plan.monitored}
 
 
 def _readings(model: PlantModel, table: "Table", monitored_only: bool = False) -> Floats:
@@ -68,8 +63,11 @@ def _readings(model: PlantModel, table: "Table", monitored_only: bool = False) -
             f"The model has no column names to look for in {table.source}. "
             "Fit it with `plant fit`, or on a data frame."
         )
-    if not monitored_only:
-        return table.numbers(names)
-    matrix = np.full((len(table), len(names)), np.nan)
-    matrix[:, model.monitored_] = table.numbers([names[index] for index in model.plan.monitored])
+    if monitored_only:
+        matrix = np.full((len(table), len(names)), np.nan)
+        matrix[:, model.monitored_] = table.numbers([names[i] for i in model.plan.monitored])
+    else:
+        matrix = table.numbers(names)
+    for note in table.notes:
+        remark(note)
     return matrix

@@ -23,11 +23,18 @@ def fit_rows(model):
     return model.fit(X, y)
 
 
+def fit_auto(family):
+    return fit_rows(gcdt_core.AutoModel(**PLANT, families=[family]))
+
+
 MAKERS = {
     "DecisionTree": lambda: fit_rows(gcdt_core.DecisionTree(4, class_weight={"fire": 2})),
     "MixedTree": lambda: fit_rows(gcdt_core.MixedTree(**PLANT)),
     "LayeredTree": lambda: fit_rows(gcdt_core.LayeredTree(**PLANT)),
     "AdaptiveTree": lambda: fit_rows(gcdt_core.AdaptiveTree(**PLANT)),
+    "AutoModel-tree": lambda: fit_auto("trees"),
+    "AutoModel-gaussians": lambda: fit_auto("gaussians"),
+    "AutoModel-histograms": lambda: fit_auto("histograms"),
     "MLP": lambda: fit_rows(nn_lite.MLP(hidden=(6, 5), epochs=20)),
 }
 
@@ -39,5 +46,10 @@ def answers(model):
     found = {"labels": model.predict(X), "probabilities": model.predict_proba(X)}
     if isinstance(model, gcdt_core.PlantModel):
         trace = model.trace(X, max_steps=2)
-        found |= {"asked": trace.variables, "seconds": trace.seconds}
+        found |= {"asked": trace.variables, "seconds": trace.seconds, "unknown": trace.unknown}
+        inspection = model.start({0: 0.3})
+        inspection.tell(2, 0.6)
+        found["inspection"] = inspection.probabilities
+        assert inspection.explain()
+        assert model.explain()
     return found

@@ -126,6 +126,11 @@ def test_an_inspection_resumes_from_a_message_or_from_its_file(talk, tmp_path):
     assert talk(STATUS, options=["--resume", file]) == [status]
 
 
+def test_a_bad_limit_is_refused_before_any_reading_is_asked_for(ask):
+    outcome = ask("20", options=["--robots=500"], code=1)
+    assert (outcome.out, "robots must be" in outcome.err) == ("", True)
+
+
 def test_the_last_row_of_a_table_can_begin_an_inspection(talk, tmp_path):
     (table := tmp_path / "now.csv").write_text("heat\n20\n90\n")
     assert talk(STATUS, options=["--readings", table])[0]["diagnosis"] == "fire"

@@ -73,7 +73,7 @@ def test_hard_case_leaks_into_the_score_no_episode_is_split_by_default(tmp_path,
     assert not set(true_episodes[held]) & set(true_episodes[~held])
 
 
-@pytest.mark.parametrize("kind", ["mdt"])
+@pytest.mark.parametrize("kind", ["mdt", "auto"])
 def test_a_model_is_cut_down_to_a_flash_budget(fit, kind):
     noisy = [
         row | {"flow": row["flow"] + 9 * row["noise"], "noise": 0} for row in plant_rows(0, 30)
