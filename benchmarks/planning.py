@@ -1,0 +1,180 @@
+"""The automatic model against the paper's trees: accuracy, confidence, failures and speed."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks import _walking
+from benchmarks.harness import Bench
+from faultscout.cli.console import say
+from faultscout.plant.evaluation import evaluate, reliability, stop_at
+from faultscout.reports import plant_plots
+from faultscout.reports.plots import drawing, png
+from faultscout.tables import read_table
+from faultscout.tables.variables import read_variables
+from faultscout_base.arrays import Array
+from gcdt_core import AutoModel, PlantModel, advice, cooling_water
+from gcdt_core.trials import TREES
+
+SEEDS = (0, 1, 2)
+TARGETS = {"tep": 69.0, "nppad": 68.5, "spambase": 90.5}
+STEPS_SHOWN = (0, 1, 2, 3, 5, 10)
+CONFIDENCE = 0.95
+FAILING = 0.2
+SMALL_ROWS = 1_000
+
+
+class Study(NamedTuple):
+    monitored: list[int]
+    X: Array
+    y: Array
+    episodes: Array | None
+    test_X: Array
+    test_y: Array
+
+    def fit(self, kind: Any, seed: int, rows: Any = slice(None), **settings: Any) -> Any:
+        episodes = None if self.episodes is None else self.episodes[rows]
+        model = kind(monitored=self.monitored, seed=seed, **settings)
+        return model.fit(self.X[rows], self.y[rows], episodes)
+
+    def accuracy(self, model: PlantModel, X: Array | None = None) -> Array:
+        """(11,) in percent."""
+        return 100 * evaluate(model, self.test_X if X is None else X, self.test_y).accuracy
+
+
+def run(bench: Bench) -> None:
+    seeds = SEEDS[:1] if bench.quick else SEEDS
+    for name, study in _studies(bench):
+        _compare(bench, name, study, seeds)
+        if not bench.quick:
+            _small_set(bench, name, study)
+        if name == "tep" or bench.quick:
+            _leave_faults_out(bench, name, study)
+    _walking.run(bench, seeds, CONFIDENCE)
+
+
+def _studies(bench: Bench) -> Iterator[tuple[str, Study]]:
+    if bench.quick:
+        train, test, _ = cooling_water.simulate(every=600)
+        tables = train.X[:, :32], train.fault, train.episode, test.X[:, :32], test.fault
+        yield "stand-in", Study(list(range(4)), *tables)
+        return
+    for name in TARGETS:
+        if folder := bench.data_set(name):
+            yield name, _read(folder)
+
+
+def _read(folder: Path) -> Study:
+    variables = read_variables(folder / "variables.csv")
+    names = variables.names
+    train, test = (read_table(folder / f"{part}.csv.gz") for part in ("train", "test"))
+    label = "fault" if "fault" in train else "spam"
+    return Study(
+        [names.index(name) for name in variables.monitored],
+        train.numbers(names),
+        train.labels(label),
+        train.labels("episode") if "episode" in train else None,
+        test.numbers(names),
+        test.labels(label),
+    )
+
+
+def _compare(bench: Bench, name: str, study: Study, seeds: tuple[int, ...]) -> None:
+    curves, figures = defaultdict(list), defaultdict(list)
+    for seed in seeds:
+        for kind, tree in TREES.items():
+            curves[kind].append(study.accuracy(study.fit(tree, seed)))
+        started = time.perf_counter()
+        model = study.fit(AutoModel, seed)
+        figures["fit", "s"].append(time.perf_counter() - started)
+        say(f"  {name}, seed {seed}: {model.choice}")
+        tested = evaluate(model, study.test_X, study.test_y)
+        curves["auto"].append(100 * tested.accuracy)
+        curves["auto, a fifth failing"].append(study.accuracy(model, _with_failures(study, seed)))
+        columns = advice.fixed_round(model, study.X, study.y, shortlist=20)
+        fixed = advice.accuracy_of_round(model, study.test_X, study.test_y, columns)
+        curves["fixed round"].append(100 * fixed)
+        stop = stop_at(tested, CONFIDENCE)
+        figures["reach 95% confidence", "%"].append(100 * stop.reached)
+        if stop.reached:
+            figures["right when they do", "%"].append(100 * stop.accuracy_when_reached)
+        figures["measurements to stop", ""].append(stop.measurements)
+        figures["called unknown at some step", "%"].append(100 * tested.unknown.any(axis=1).mean())
+        figures["step", "us"].append(1e6 * _seconds_a_step(model, study.test_X))
+        if seed == seeds[0]:
+            with drawing(columns=2, height=2.8) as (figure, panels):
+                plant_plots.draw_reliability(panels[0], panels[1], *reliability(tested))
+                (bench.out / f"reliability-{name}.png").write_bytes(png(figure))
+    means = {kind: np.mean(runs, axis=0) for kind, runs in curves.items()}
+    _record_curves(bench, name, means)
+    for (what, unit), values in figures.items():
+        most = {"fit": 60, "step": 1000}.get(what)
+        bench.record(f"{name}, {what}", float(np.mean(values)), unit, at_most=most)
+
+
+def _record_curves(bench: Bench, name: str, means: dict[str, Array]) -> None:
+    for kind, curve in means.items():
+        say(f"  {name}, {kind}, after {STEPS_SHOWN}: {curve[list(STEPS_SHOWN)].round(1)}")
+        target = TARGETS.get(name) if kind == "auto" else None
+        bench.record(f"{name}, {kind}, mean accuracy", curve[1:].mean(), "%", at_least=target)
+    best_tree = max(means[kind][10] for kind in TREES)
+    bench.record(f"{name}, auto after five", means["auto"][5], "%", at_least=best_tree)
+    loss = (means["auto"] - means["auto, a fifth failing"])[1:].mean()
+    bench.record(f"{name}, lost to failing requests", loss, "points", at_most=3)
+    with drawing(width=6) as (figure, (axes,)):
+        for kind in ("auto", "fixed round", *TREES):
+            axes.plot(means[kind], marker="o", label=kind)
+        axes.set(title=name, xlabel="measurements", ylabel="accuracy (%)")
+        axes.legend()
+        (bench.out / f"accuracy-{name}.png").write_bytes(png(figure))
+
+
+def _with_failures(study: Study, seed: int) -> Array:
+    """A failed request still uses up a step."""
+    luck = np.random.default_rng(seed).uniform(size=np.shape(study.test_X))
+    luck[:, study.monitored] = 1
+    return np.where(luck < FAILING, np.nan, study.test_X)
+
+
+def _seconds_a_step(model: PlantModel, X: Array) -> float:
+    """`tell` and the next request."""
+    spent = []
+    for values in X[:: 1 + len(X) // 100].tolist():
+        inspection = model.start({key: values[key] for key in model.plan.monitored}, max_steps=10)
+        request = inspection.request
+        while request is not None:
+            started = time.perf_counter()
+            inspection.tell(request.variable, values[int(request.variable)])
+            request = inspection.request
+            spent.append(time.perf_counter() - started)
+    return float(np.mean(spent))
+
+
+def _small_set(bench: Bench, name: str, study: Study) -> None:
+    scores = defaultdict(list)
+    for seed in SEEDS:
+        rows = np.sort(np.random.default_rng(seed).permutation(len(study.y))[:SMALL_ROWS])
+        for kind, model in {"auto": AutoModel, **TREES}.items():
+            scores[kind].append(study.accuracy(study.fit(model, seed, rows))[1:].mean())
+    means = {kind: float(np.mean(runs)) for kind, runs in scores.items()}
+    best_tree = max(means[kind] for kind in TREES)
+    bench.record(f"{name}, 1,000 rows, best tree", best_tree, "%")
+    bench.record(f"{name}, 1,000 rows, auto", means["auto"], "%", at_least=best_tree - 1)
+
+
+def _leave_faults_out(bench: Bench, name: str, study: Study) -> None:
+    """The first class, normal running on tep, stays. Only the winning family is tried."""
+    found: list[float] = []
+    false: list[float] = []
+    for label in np.unique(study.y)[1 : 2 if bench.quick else None]:
+        model = study.fit(AutoModel, 0, study.y != label, families=["gaussians"])
+        is_new = study.test_y == label
+        for flags, X in ((found, study.test_X[is_new]), (false, study.test_X[~is_new][::8])):
+            flags.append(100 * model.trace(X).unknown.any(axis=1).mean())
+        say(f"  {name}, without {label}: {found[-1]:.0f}% flagged, {false[-1]:.1f}% falsely")
+    bench.record(f"{name}, left-out faults called unknown", float(np.mean(found)), "%")
+    bench.record(f"{name}, known conditions called unknown", float(np.mean(false)), "%")

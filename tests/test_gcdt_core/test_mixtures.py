@@ -1,0 +1,115 @@
+"""Both families of mixture against slow, obvious twins."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gcdt_core.mixtures import gaussians
+from gcdt_core.mixtures.beliefs import Beliefs
+from gcdt_core.mixtures.gaussian_fitting import GaussianSettings, fit_gaussians
+from gcdt_core.mixtures.histogram_fitting import HistogramSettings, fit_histograms
+from gcdt_core.mixtures.histograms import WHOLE
+from tests.test_gcdt_core.tables import tables
+
+
+def observed(mixture, row, order):
+    beliefs = Beliefs(mixture, 1)
+    for variable in order:
+        beliefs.observe(np.array([variable]), row[[variable]])
+    return beliefs, [one for one in order if mixture.is_used[one] and not np.isnan(row[one])]
+
+
+def posterior(mixture, logs):
+    logs = mixture.log_priors + mixture.tempering * np.array(logs)
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def covariance(mixture, component):
+    loadings = mixture.loadings[component].astype(float)
+    return loadings.T @ loadings + np.diag(mixture.noise[component])
+
+
+def naive_gaussians(mixture, row, known):
+    """Weights, and each component's conditional means and spreads, from whole covariances."""
+    logs, centres, spreads = [], [], []
+    for component, mean in enumerate(mixture.means):
+        whole, degrees = covariance(mixture, component), mixture.degrees
+        error = (row - mixture.centres)[known] / mixture.scales[known] - mean[known]
+        inverse = np.linalg.inv(whole[np.ix_(known, known)])
+        distance, gain = error @ inverse @ error, whole[:, known] @ inverse
+        tail = (degrees + len(known)) * np.log1p(distance / degrees)
+        logs.append((np.linalg.slogdet(inverse)[1] - tail) / 2)
+        variances = np.diag(whole - gain @ whole[known]).clip(min=1e-30)
+        centres.append(mean + gain @ error)
+        spreads.append(np.sqrt(variances * (degrees + distance) / (degrees + len(known))))
+    return posterior(mixture, logs), np.array(centres), np.array(spreads)
+
+
+def moved(labels, before, after):
+    change = np.bincount(labels, after / after.sum() - before / before.sum())
+    return (change**2).sum()
+
+
+@given(tables(max_rows=150, missing=True), st.sampled_from([1, 3]), st.integers(1, 4), st.data())
+def test_gaussians_match_whole_covariances(table, components, factors, data):
+    X, y = table
+    mixture = fit_gaussians(X, y, GaussianSettings(components, factors, degrees=8.0), 0)
+    mixture.check()
+    order = data.draw(st.lists(st.integers(0, X.shape[1] - 1), unique=True))
+    beliefs, known = observed(mixture, X[0], order)
+    weights, centres, spreads = naive_gaussians(mixture, X[0], known)
+    np.testing.assert_allclose(beliefs.weights()[0], weights, atol=1e-7)
+
+    near = weights >= weights.max() * gaussians.LEAST_CONTENDER
+    labels, weights, centres, spreads = (
+        x[near] for x in (mixture.labels, weights, centres, spreads)
+    )
+    for variable in set(np.flatnonzero(mixture.is_used)) - set(order):
+        centre, spread, worth = centres[:, variable], spreads[:, variable], 0
+        for node in (-gaussians.NODE, 0, gaussians.NODE):
+            for weight, reading in zip(weights, centre + node * spread, strict=True):
+                after = weights / spread * (1 + ((reading - centre) / spread) ** 2 / 16) ** -8
+                worth += weight / 3 * moved(labels, weights, after)
+        assert beliefs.worth(least=0)[0, variable] == pytest.approx(worth, abs=1e-7)
+
+
+@given(tables(max_rows=150, missing=True), st.sampled_from([1, 4]), st.integers(1, 2), st.data())
+def test_histograms_match_bayes_rule(table, components, runs, data):
+    X, y = table
+    mixture = fit_histograms(X, y, HistogramSettings(components, runs), 0)
+    mixture.check()
+    order = data.draw(st.lists(st.integers(0, X.shape[1] - 1), unique=True))
+    beliefs, known = observed(mixture, X[0], order)
+    shares = np.split(mixture.shares / WHOLE, mixture.first_bins[1:-1])
+    tops = np.split(mixture.tops, mixture.first_bins[1:-1])
+    logs = np.zeros(len(mixture.labels))
+    for variable in known:
+        logs += np.log(shares[variable][np.sum(X[0, variable] > tops[variable][:-1])])
+    weights = posterior(mixture, logs)
+    np.testing.assert_allclose(beliefs.weights()[0], weights, atol=1e-9)
+    for variable in set(range(X.shape[1])) - set(order):
+        np.testing.assert_allclose(shares[variable].sum(axis=0), 1, atol=1e-3)
+        joints = weights * shares[variable]
+        worth = sum(joint.sum() * moved(mixture.labels, weights, joint) for joint in joints)
+        assert beliefs.worth(least=0)[0, variable] == pytest.approx(worth, abs=1e-9)
+
+
+@given(st.lists(st.sampled_from([1e-9, 0.01, 0.2, 0.5, 1.0]), min_size=1, max_size=80))
+def test_the_heaviest_components_contend_and_ties_go_to_the_first(weights):
+    weights, chosen = np.array(weights), np.empty(gaussians.CONTENDERS, np.int64)
+    heaviest = np.argsort(-weights, kind="stable")[: gaussians.CONTENDERS]
+    expected = heaviest[weights[heaviest] >= weights.max() * gaussians.LEAST_CONTENDER]
+    assert chosen[: gaussians._pick_contenders(weights, chosen)].tolist() == sorted(expected)
+
+
+@pytest.mark.parametrize("missing", [0, 0.5])
+def test_a_covariance_is_recovered_even_from_a_column_that_is_often_missing(missing):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(4000, 1)) * [1, 2, -1] + 0.5 * random.normal(size=(4000, 3))
+    truth = np.cov(X.T)
+    X[random.random(4000) < missing, 1] = np.nan
+    mixture = fit_gaussians(X, np.zeros(4000, int), GaussianSettings(), 0)
+    fitted = covariance(mixture, 0) * np.outer(mixture.scales, mixture.scales)
+    np.testing.assert_allclose(fitted, truth, rtol=0.06)
