@@ -78,7 +78,7 @@ def _network(bench: Bench, emlearn: Any, hidden: tuple[int, ...]) -> None:
     X = random.normal(size=(1_000 if bench.quick else 22_000, 140)).astype(np.float32)
     y = (X @ random.normal(size=(140, 5))).argmax(axis=1)
     cut, name = len(X) * 10 // 11, "-".join(map(str, (140, *hidden, 5)))
-    model, rows = MLP(hidden, epochs=5).fit(X[:cut], y[:cut]), X[cut:]
+    model, rows = MLP(hidden=hidden, epochs=5).fit(X[:cut], y[:cut]), X[cut:]
     floats = _record(bench, f"{name}, float", _build_ours(model, rows))
     integers = _record(bench, f"{name}, int8", _build_ours(model, rows, int8=True))
     wrong = np.sum(integers.labels != quantise(model).predict(rows))

@@ -7,10 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from faultscout_base.arrays import Bools
+from gcdt_core.decision_tree import DecisionTree
 from gcdt_core.tree import LEAF, Tree, gini
 from gcdt_core.tree_model import TreeModel
 
-_Model = TypeVar("_Model", bound=TreeModel)
+_Model = TypeVar("_Model", bound=TreeModel | DecisionTree)
 _HALVINGS = 24
 _LOWEST_PRICE = 1e-9
 

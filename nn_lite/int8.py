@@ -2,27 +2,23 @@
 
     input     q = saturate(truncate(float32(x - centre) * gain))         0 if x is missing
     layer     sum = bias + weights . q
-              q' = saturate((sum * multiplier + 2^(shift - 1)) >> shift)   in 64 bits
+              q' = (sum * multiplier + 2^31) >> 32                       halves round up
 
-Hidden layers saturate at 0 and their limit, logits at +-LOGIT_LIMIT.
+Hidden layers then saturate at 0 and at their limit.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from faultscout_base.arrays import Array, Float32s, Int8s, Int16s, Int32s, Ints
+from faultscout_base.arrays import Array, Float32s, Floats, Int8s, Int32s, Ints
 from faultscout_base.kernels import kernel
-from nn_lite.layers import split_layers
 from nn_lite.mlp import MLP
-from nn_lite.network import Network, is_blank, probabilities
+from nn_lite.network import is_blank, probabilities
 from nn_lite.scaling import Scaling
 
-LOGIT_SCALE = 1024
-"""An integer logit is the float one times this."""
-LOGIT_LIMIT = 2**24
+_FINEST_LOGIT_SCALE = 1024.0
 _HEADROOM = 4
 """Signals saturate at this many times the largest seen in training."""
 
@@ -36,12 +32,12 @@ class Int8Network(NamedTuple):
     weights: Int8s
     """(outputs, inputs) for each layer, so that a unit's weights are neighbours."""
     biases: Int32s
-    multipliers: Int16s
+    multipliers: Int32s
     """One for each unit."""
-    shifts: Ints
-    """One for each layer, from 1 to 62."""
+    logit_scale: float
+    """An integer logit is the float one times this."""
     limits: Ints
-    """The largest size of each of `widths`' signals. With these no sum can overflow."""
+    """The largest size of each layer's inputs. With these no sum can overflow."""
     log_priors: Int32s
 
 
@@ -53,14 +49,16 @@ class Int8MLP:
     network: Int8Network
 
     def logits(self, X: Any) -> Int32s:
-        """(rows, classes) integer logits, in units of 1 / LOGIT_SCALE."""
+        """(rows, classes) integer logits, in units of 1 / `network.logit_scale`."""
         matrix = np.ascontiguousarray(self.source._matrix(X))
         logits = np.empty((len(matrix), self.network.widths[-1]), np.int32)
         _batch_logits(self.network, matrix, logits)
         return logits
 
     def predict_proba(self, X: Any) -> Float32s:
-        return probabilities((self.logits(X) / LOGIT_SCALE).astype(np.float32))
+        return probabilities(
+            self.logits(X).astype(np.float32) / np.float32(self.network.logit_scale)
+        )
 
     def predict(self, X: Any) -> Array:
         return self.source.classes_[self.logits(X).argmax(axis=1)]
@@ -71,35 +69,43 @@ def quantise(model: MLP) -> Int8MLP:
     network = model.network_
     limits = [min(2**15 - 1, 2**30 // (127 * int(width))) for width in network.widths[:-1]]
     ranges = _HEADROOM * np.maximum(network.ranges, 1e-3, dtype=np.float64)
-    scales = [*(limits / ranges).astype(np.float32).tolist(), LOGIT_SCALE]
-    weights, biases, multipliers, shifts = zip(*_layers(network, scales), strict=True)
+    input_scale, *wanted_scales = (limits / ranges).astype(np.float32).tolist()
+    scale, layers = input_scale, []
+    for (weights, biases), wanted in zip(
+        model.layers, [*wanted_scales, _FINEST_LOGIT_SCALE], strict=True
+    ):
+        *layer, scale = _round_layer(weights.astype(float), biases.astype(float), scale, wanted)
+        layers.append(layer)
+    weights, biases, multipliers = map(np.concatenate, zip(*layers, strict=True))
     integers = Int8Network(
         network.widths,
-        Scaling(network.scaling.centre, network.scaling.gain * np.float32(scales[0])),
-        np.concatenate(weights).astype(np.int8),
-        np.concatenate(biases).astype(np.int32),
-        np.concatenate(multipliers).astype(np.int16),
-        np.array(shifts, np.int64),
-        np.array([*limits, LOGIT_LIMIT], np.int64),
-        np.rint(network.log_priors.clip(-100, 100) * LOGIT_SCALE).astype(np.int32),
+        Scaling(network.scaling.centre, network.scaling.gain * np.float32(input_scale)),
+        weights,
+        biases,
+        multipliers,
+        scale,
+        np.array(limits, np.int64),
+        np.rint(network.log_priors.clip(-100, 100) * scale).astype(np.int32),
     )
     return Int8MLP(model, integers)
 
 
-def _layers(network: Network, scales: list[float]) -> list[tuple[Array, Array, Array, int]]:
-    layers = []
-    floats = split_layers(network.parameters.astype(np.float64), network.widths.tolist())
-    for (weights, biases), scale_in, scale_out in zip(floats, scales, scales[1:], strict=False):
-        # Each unit has its own step, coarse enough for its weights and its bias to fit.
-        steps = np.maximum(np.abs(weights).max(axis=0) / 127, np.abs(biases) * scale_in / 2**29)
-        largest = max(steps.max() * scale_out / scale_in, 1e-12)
-        shift = min(max(math.floor(math.log2((2**15 - 2) / largest)), 1), 62)
-        multipliers = np.ceil(steps * scale_out / scale_in * 2.0**shift).clip(1, 2**15 - 1)
-        steps = multipliers / 2.0**shift * scale_in / scale_out
-        rounded_weights = np.rint(weights / steps).clip(-127, 127).T.ravel()
-        rounded_biases = np.rint(biases * scale_in / steps).clip(-(2**29), 2**29)
-        layers.append((rounded_weights, rounded_biases, multipliers, shift))
-    return layers
+def _round_layer(
+    weights: Floats, biases: Floats, scale_in: float, wanted_scale: float
+) -> tuple[Int8s, Int32s, Int32s, float]:
+    """A layer's weights, biases and multipliers, and the scale of its outputs."""
+    # Each unit has its own step, coarse enough for its weights and its bias to fit.
+    steps = np.maximum(np.abs(weights).max(axis=0) / 127, np.abs(biases) * scale_in / 2**29)
+    # A multiplier stands for a factor below a half.
+    scale_out = min(wanted_scale, 0.49 * scale_in / max(float(steps.max()), 1e-30))
+    multipliers = np.ceil(steps * scale_out / scale_in * 2.0**32).clip(min=1)
+    steps = multipliers / 2.0**32 * scale_in / scale_out
+    return (
+        np.rint(weights / steps).astype(np.int8).T.ravel(),
+        np.rint(biases * scale_in / steps).astype(np.int32),
+        multipliers.astype(np.int32),
+        scale_out,
+    )
 
 
 @kernel(inline=True)
@@ -112,12 +118,6 @@ def _read_inputs(network: Int8Network, row: Array, signals: Int32s) -> None:
         signals[column] = int(max(min(value, limit), -limit)) if value == value else 0
 
 
-@kernel(inline=True)
-def rescale(total: int, multiplier: int, shift: int) -> int:
-    """Halves round up."""
-    return (total * multiplier + (1 << (shift - 1))) >> shift
-
-
 @kernel(allocates=False)
 def _forward(network: Int8Network, signals: Int32s) -> None:
     widths = network.widths
@@ -125,15 +125,15 @@ def _forward(network: Int8Network, signals: Int32s) -> None:
     for layer in range(len(widths) - 1):
         inputs = signals[first_signal : first_signal + widths[layer]]
         first_signal += len(inputs)
-        limit = network.limits[layer + 1]
-        floor = -limit if layer == len(widths) - 2 else 0
         for unit in range(widths[layer + 1]):
             weights = network.weights[first_weight:]
             total = np.int64(network.biases[first_unit])
             for index in range(len(inputs)):
                 total += np.int64(weights[index]) * inputs[index]
-            value = rescale(total, np.int64(network.multipliers[first_unit]), network.shifts[layer])
-            signals[first_signal + unit] = max(min(value, limit), floor)
+            value = (total * network.multipliers[first_unit] + 2**31) >> 32
+            if layer < len(widths) - 2:
+                value = max(min(value, network.limits[layer + 1]), 0)
+            signals[first_signal + unit] = value
             first_weight += len(inputs)
             first_unit += 1
 

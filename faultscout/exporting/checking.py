@@ -46,7 +46,7 @@ def compare(found: Answers, expected: Answers, tolerance: float) -> Check:
     wrong = _differ(found, expected).any(axis=1)
     wrong |= (differences > tolerance).any(axis=1)
     return Check(
-        len(wrong),
+        len(found.exact),
         int(wrong.sum()),
         int(wrong.argmax()) if wrong.any() else None,
         int(np.sum((expected.exact == EITHER).any(axis=1))),

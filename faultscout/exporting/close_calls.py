@@ -3,7 +3,9 @@
 From such a step on, the C may take another course that is as good, so it is not compared.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -25,18 +27,25 @@ def first_close_call(model: AutoModel, row: Floats, asked: Ints) -> int:
 
 
 def _close_calls(model: AutoModel, row: Floats, asked: Ints) -> Iterator[bool]:
-    chosen, site, here = model.chosen_, model.site_, 0
     limits = np.array([model.calibration_.lowest, model.calibration_.highest])
-    at_limit = np.isclose(row, limits, rtol=2.0**-23, atol=0).any(axis=0)
-    beliefs = Beliefs(chosen.mixture_, 1) if isinstance(chosen, MixtureModel) else None
-    for variables in [np.flatnonzero(model.monitored_), *asked[:, None]]:
-        for variable in variables:
-            if beliefs:
-                beliefs.observe(variable[None], row[variable, None])
+    at_limit: Any = np.isclose(row, limits, rtol=2.0**-23, atol=0).any(axis=0)
+    steps = [np.flatnonzero(model.monitored_), *asked[:, None]]
+    in_mixture: Iterable[bool] = repeat(False)
+    if isinstance(model.chosen_, MixtureModel):
+        in_mixture = _close_calls_of_mixture(model.chosen_, row, steps)
+    for variables, is_close in zip(steps, in_mixture, strict=False):
+        yield is_close or at_limit[variables].any()
+
+
+def _close_calls_of_mixture(model: MixtureModel, row: Floats, steps: list[Ints]) -> Iterator[bool]:
+    beliefs, site, here = Beliefs(model.mixture_, 1), model.site_, 0
+    costs = np.maximum(site.costs(), SHORTEST_SECONDS)
+    for variables in steps:
+        for variable in variables.tolist():
+            beliefs.observe(np.array([variable]), row[[variable]])
             if not model.monitored_[variable] and site.place[variable] != ANYWHERE:
                 here = site.place[variable]
-        costs = np.maximum(site.costs()[here], SHORTEST_SECONDS)
-        yield at_limit[variables].any() or bool(beliefs and _is_close(chosen, beliefs, costs))
+        yield _is_close(model, beliefs, costs[here])
 
 
 def _is_close(model: MixtureModel, beliefs: Beliefs, costs: Floats) -> bool:

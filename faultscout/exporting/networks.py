@@ -10,7 +10,7 @@ import numpy as np
 from faultscout.exporting.program import EITHER, Answers, Program, Replay, narrow, table_reader
 from faultscout_base.arrays import Array, Floats
 from nn_lite import MLP, quantise
-from nn_lite.int8 import LOGIT_SCALE, Int8Network
+from nn_lite.int8 import Int8Network
 from nn_lite.scaling import LIMIT
 
 TOLERANCE = 1e-4
@@ -109,7 +109,7 @@ def float_answers(model: MLP, rows: Array) -> Answers:
 
 def _float_parts(model: MLP) -> tuple[dict[str, float], dict[str, Array]]:
     layers = [(_pad(weights.T), _pad(biases)) for weights, biases in model.layers]
-    return {"LOGIT_SCALE": 1, "INPUT_LIMIT": float(LIMIT)}, {
+    return {"LOGIT_SCALE": 1.0, "INPUT_LIMIT": float(LIMIT)}, {
         "gains": model.network_.scaling.gain,
         "weights": np.concatenate([_by_four_units(weights) for weights, _ in layers]),
         "biases": np.concatenate([biases for _, biases in layers]),
@@ -127,13 +127,12 @@ def _int8_parts(network: Int8Network) -> tuple[dict[str, float], dict[str, Array
     def by_unit(values: Array) -> Array:
         return np.concatenate([_pad(part) for part in np.split(values, np.cumsum(units)[:-1])])
 
-    return {"LOGIT_SCALE": LOGIT_SCALE, "INPUT_LIMIT": float(network.limits[0])}, {
+    return {"LOGIT_SCALE": network.logit_scale, "INPUT_LIMIT": float(network.limits[0])}, {
         "gains": network.scaling.gain,
         "weights": np.concatenate([_by_four_units(matrix) for matrix in words]),
         "biases": by_unit(network.biases),
         "multipliers": by_unit(network.multipliers),
-        "shifts": narrow(network.shifts),
-        "ceilings": narrow(network.limits[1:]),
+        "ceilings": network.limits[1:].astype(np.int16),
         "log_priors": network.log_priors,
     }
 

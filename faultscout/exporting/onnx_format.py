@@ -68,7 +68,7 @@ def check_onnx(model: MLP, path: Path, rows: Array) -> Check:
 
     require(len(rows), "There are no rows to check the export on.")
     with np.errstate(over="ignore"):
-        cells = rows.astype(networks.real_type(model))
+        cells: Array = rows.astype(networks.real_type(model))
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     probabilities, labels = session.run(["probabilities", "label"], {"input": cells})
     found = Answers(labels[:, None], probabilities)

@@ -1,6 +1,6 @@
 /* Int8 weights, int16 signals and int32 sums, bit for bit as in nn_lite.int8. More tables:
- *   multipliers, shifts  a unit's signal is its sum * multiplier / 2^shift; one shift a layer
- *   ceilings             where a layer's signals saturate, so that no sum can overflow
+ *   multipliers  a unit's signal is its sum * multiplier / 2^32
+ *   ceilings     where a hidden layer's signals saturate, so that no sum can overflow
  * A word of weights holds those of one unit for four inputs, from its lowest byte: 0, 2, 1, 3.
  */
 
@@ -60,11 +60,15 @@ static void model_four_units(
 #endif
 
 /* Halves round up. */
-static int32_t model_rescale(int32_t sum, int32_t multiplier, int layer)
+static inline int32_t model_rescale(int32_t sum, int32_t multiplier)
 {
-    int32_t limit = (int32_t)model_ceilings[layer];
-    int64_t value = ((((int64_t)sum * multiplier) >> (model_shifts[layer] - 1)) + 1) >> 1;
-    return value > limit ? limit : value < -limit ? -limit : (int32_t)value;
+    return (int32_t)(((int64_t)sum * multiplier + INT64_C(0x80000000)) >> 32);
+}
+
+static inline int16_t model_hidden_signal(int32_t sum, int32_t multiplier, int32_t ceiling)
+{
+    int32_t value = sum > 0 ? model_rescale(sum, multiplier) : 0;
+    return (int16_t)(value < ceiling ? value : ceiling);
 }
 
 /* Layers write to either end of `signals` in turn. */
@@ -76,7 +80,7 @@ static void model_forward(const model_feature *row, model_logit *logits)
     } room;
     int16_t *signals = room.signals, *inputs = signals;
     const uint32_t *words = model_weights;
-    int32_t first_unit = 0;
+    const int32_t *biases = model_biases, *multipliers = model_multipliers;
 
     MODEL_ROLLED for (int column = 0; column < MODEL_N_FEATURES; column++) {
         signals[column] = (int16_t)model_input_signal(row, column);
@@ -87,20 +91,22 @@ static void model_forward(const model_feature *row, model_logit *logits)
     MODEL_ROLLED for (int layer = 0; layer < MODEL_N_LAYERS; layer++) {
         int n_inputs = model_widths[layer], n_units = model_widths[layer + 1];
         int16_t *outputs = layer % 2 ? signals : signals + MODEL_N_SIGNALS - n_units;
-        MODEL_ROLLED for (int unit = 0; unit < n_units; unit += 4, first_unit += 4) {
-            const int32_t *biases = model_biases + first_unit;
+        MODEL_ROLLED for (int unit = 0; unit < n_units; unit += 4) {
             int32_t sums[4] = {biases[0], biases[1], biases[2], biases[3]};
             model_four_units(inputs, inputs + n_inputs, words, sums);
-            words += n_inputs;
-            MODEL_ROLLED for (int i = 0; i < 4; i++) {
-                int32_t multiplier = model_multipliers[first_unit + i];
-                if (layer < MODEL_N_LAYERS - 1) {
-                    outputs[unit + i] =
-                        (int16_t)(sums[i] > 0 ? model_rescale(sums[i], multiplier, layer) : 0);
-                } else if (unit + i < MODEL_N_CLASSES) {
-                    logits[unit + i] = model_rescale(sums[i], multiplier, layer);
+            if (layer < MODEL_N_LAYERS - 1) {
+                int32_t ceiling = model_ceilings[layer];
+                MODEL_ROLLED for (int i = 0; i < 4; i++) {
+                    outputs[unit + i] = model_hidden_signal(sums[i], multipliers[i], ceiling);
+                }
+            } else {
+                MODEL_ROLLED for (int i = 0; i < 4 && unit + i < MODEL_N_CLASSES; i++) {
+                    logits[unit + i] = model_rescale(sums[i], multipliers[i]);
                 }
             }
+            words += n_inputs;
+            biases += 4;
+            multipliers += 4;
         }
         inputs = outputs;
     }

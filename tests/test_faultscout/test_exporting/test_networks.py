@@ -66,10 +66,9 @@ def test_hard_case_integer_rounding(monkeypatch):
     rounded = quantise(model).network
     halving = rounded._replace(
         scaling=rounded.scaling._replace(gain=np.ones(1, np.float32)),
-        weights=np.array([1, -1], np.int8),
+        weights=np.array([2, -2], np.int8),
         biases=np.zeros(2, np.int32),
-        multipliers=np.ones(2, np.int16),
-        shifts=np.ones(1, np.int64),
+        multipliers=np.full(2, 2**30, np.int32),
     )
     twin, rows = Int8MLP(model, halving), [[5.0], [-5.0], [3.3e6], [-1e38]]
     assert twin.logits(rows).tolist() == [[3, -2], [-2, 3], [16384, -16383], [-16383, 16384]]
