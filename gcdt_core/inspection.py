@@ -107,7 +107,10 @@ class Inspection:
         second reading corrects the first. A lone robot's request is then chosen anew; of several
         robots, those under way keep theirs.
         """
-        index, reading = self._model.index(variable), _as_reading(variable, value)
+        # The key of a request, as given, needs none of the model's search for what is meant.
+        is_key = type(variable) in (int, str) and variable in self._plan.indices
+        index = self._plan.indices[variable] if is_key else self._model.index(variable)
+        reading = _as_reading(variable, value)
         is_correction = index in self._readings
         self._readings[index] = reading
         if is_correction:
@@ -248,7 +251,7 @@ class Inspection:
 
     def _send(self, robot: _Robot, pending: list[int]) -> StopReason | None:
         """Give an idle robot a request, or say why there is none."""
-        _, max_steps, max_seconds, _ = self._limits
+        max_steps, max_seconds = self._limits.max_steps, self._limits.max_seconds
         if max_steps is not None and len(self._asked) + len(pending) >= max_steps:
             return "max_steps"
         belief = self._belief

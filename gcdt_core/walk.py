@@ -27,11 +27,12 @@ def descend(table: Any, values: Any, known: Any, node: int, resume: int) -> tupl
     """
     variable, threshold, right, mass = table
     share, untaken = 1.0, FINISHED
-    while variable[node] != LEAF and known[variable[node]]:
-        value = values[variable[node]]
-        if value <= threshold[node]:
+    column = variable[node]
+    while column != LEAF and known[column]:
+        value, cut = values[column], threshold[node]
+        if value <= cut:
             node += 1
-        elif value > threshold[node]:
+        elif value > cut:
             node = right[node]
         else:
             both = mass[node + 1] + mass[right[node]]
@@ -40,6 +41,7 @@ def descend(table: Any, values: Any, known: Any, node: int, resume: int) -> tupl
             else:
                 node, untaken = node + 1, right[node]
             share *= mass[node] / both
+        column = variable[node]
     return node, share, untaken
 
 
@@ -58,7 +60,10 @@ def predict(tree: Tree, matrix: Array, classes: Array, n_jobs: int = 1) -> Array
     """(rows,) the likeliest of `classes`, without a probability for every row and class."""
     nodes = np.zeros(len(matrix), np.int64)
     any_stuck = _advance(tree, matrix, nodes, n_jobs)
-    labels = classes.take(tree.majority.take(nodes))
+    if len(nodes) > len(tree):  # look the labels up in whichever list is shorter
+        labels = classes.take(tree.majority).take(nodes)
+    else:
+        labels = classes.take(tree.majority.take(nodes))
     if any_stuck:
         stuck = tree.variable[nodes] != LEAF
         labels[stuck] = classes[likeliest(_mixtures(tree, matrix, stuck))]
