@@ -51,7 +51,8 @@ class Search:
         if best.score >= self._best - _OUT_OF_REACH:
             best = self._climb(best, [{"bins": 16}])
             # Pooled runs average their luck away, so they need only be no worse.
-            best = self._climb(best, [{"runs": 3}, {"components": 48, "runs": 10}], errors=-0.5)
+            if getattr(best.recipe, "components", 1) > 1:  # runs of one component are all alike
+                best = self._climb(best, [{"runs": 3}, {"components": 48, "runs": 10}], -0.5)
         return best
 
     def _climb(self, best: Trial, changes: list[dict[str, Any]], errors: float = 1) -> Trial:
@@ -63,11 +64,13 @@ class Search:
             recipe = start._replace(**change)
             if len(plant.classes_) * recipe.components * getattr(recipe, "runs", 1) > most:
                 continue
-            trial = self._run(recipe)
-            if trial and trial.score - best.score > errors * self._trials.standard_error(
-                trial, best
-            ):
+            if (trial := self._run(recipe)) is None:
+                break
+            gain, error = trial.score - best.score, self._trials.standard_error(trial, best)
+            if gain > errors * error:
                 best = trial
+            elif gain < -2 * error and "components" in change:
+                break  # more would overfit further
         return best
 
     def _run(self, recipe: Recipe) -> Trial | None:

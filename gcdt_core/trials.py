@@ -30,7 +30,7 @@ NO_SURPRISE_LIMIT = 1e30
 _MOST_SPLITS = 5
 _ENOUGH_EPISODES = 150
 _ROWS_TRIED = 4_000
-_CELLS_TRIED = 400_000  # rows times classes, or times variables
+_CELLS_TRIED = 400_000  # rows times variables; a class costs as much as three of those
 
 
 class Trial(NamedTuple):
@@ -58,7 +58,7 @@ class Trials:
 
     def __post_init__(self) -> None:
         self._splits = _splits(self.training, self.plant.validation_share, self.plant.seed)
-        width = max(len(self.plant.classes_), self.plant.n_features_in_)
+        width = max(3 * len(self.plant.classes_), self.plant.n_features_in_)
         most = max(min(_ROWS_TRIED, _CELLS_TRIED // width) // max(len(self._splits), 1), 20)
         random = np.random.default_rng(self.plant.seed)
         self._tried = [random.permutation(np.flatnonzero(held))[:most] for held in self._splits]

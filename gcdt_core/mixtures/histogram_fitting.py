@@ -11,6 +11,7 @@ from gcdt_core.mixtures.histograms import WHOLE, Histograms
 from gcdt_core.mixtures.rows import rows_by_class, softmax
 
 _ROUNDS = 12
+_MOST_USED = 128  # variables
 _PRIOR_ROWS = 1.0  # of the whole class's histogram, in each of its components
 _BLUR = 0.25  # the share of a bin's rows that also counts for each neighbour
 _CROWDED = 0.4  # a bin with this share of all rows is a state, such as zero, and is not blurred
@@ -32,6 +33,7 @@ def fit_histograms(
     samples = [matrix[rows].astype(np.float64) for rows in rows_by_class(codes, random)]
     everything = np.concatenate(samples)
     tops = [_tops(column, settings.bins) for column in everything.T]
+    tops = _most_telling(samples, tops)
     first_bins = np.cumsum([0, *map(len, tops)])
     by_class = np.array([_one_hot(rows, tops).sum(axis=0) for rows in samples])
     overall = _normalised(by_class.sum(axis=0, keepdims=True) + 0.5, first_bins)
@@ -78,6 +80,19 @@ def _tops(column: Floats, bins: int) -> Floats:
         cuts.append(interpreted(threshold_between)(values[end - 1], values[end]))
         start = end
     return np.array([*cuts, 0.0])  # the last bin has no top
+
+
+def _most_telling(samples: list[Floats], tops: list[Floats]) -> list[Floats]:
+    """Of a very wide table, only the variables that differ most between classes keep their bins."""
+    if len(tops) <= _MOST_USED:
+        return tops
+    counts = np.array([_one_hot(rows, tops).sum(axis=0) for rows in samples])
+    first_bins = np.cumsum([0, *map(len, tops)])
+    overall = _normalised(counts.sum(axis=0, keepdims=True) + 0.5, first_bins)
+    departures = counts * np.log(_normalised(counts + overall, first_bins) / overall)
+    information = np.add.reduceat(departures.sum(axis=0), first_bins[:-1])
+    used = set(np.argsort(-information, kind="stable")[:_MOST_USED].tolist())
+    return [own if variable in used else own[-1:] for variable, own in enumerate(tops)]
 
 
 def _one_hot(rows: Floats, tops: list[Floats]) -> Float32s:

@@ -113,3 +113,11 @@ def test_a_covariance_is_recovered_even_from_a_column_that_is_often_missing(miss
     mixture = fit_gaussians(X, np.zeros(4000, int), GaussianSettings(), 0)
     fitted = covariance(mixture, 0) * np.outer(mixture.scales, mixture.scales)
     np.testing.assert_allclose(fitted, truth, rtol=0.06)
+
+
+def test_histograms_of_a_wide_table_keep_the_variables_that_tell():
+    X, y = np.random.default_rng(0).normal(size=(200, 400)), np.arange(200) % 2
+    X[:, 390:] += 2 * y[:, None]
+    is_used = fit_histograms(X, y, HistogramSettings(), 0).is_used
+    assert is_used[390:].all()
+    assert is_used.sum() == 128
