@@ -13,12 +13,17 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
-    """Refuse, before any long work, an output that is a folder, an input or another output."""
+    """Refuse, before any long work, an output that is an input, another output or unwritable."""
     sources = [Path(path) for path in inputs if path is not None and Path(path).exists()]
     sources += [file for folder in sources if folder.is_dir() for file in folder.iterdir()]
     targets = [Path(path) for path in outputs if path is not None]
     for target in targets:
         require(not target.is_dir(), f"{target} is a folder. Name a file to write.")
+        folder = next(parent for parent in target.resolve().parents if parent.exists())
+        require(
+            _is_stream(target) or (folder.is_dir() and os.access(folder, os.W_OK)),
+            f"{target} cannot be written: {folder} is not a folder that you may write to.",
+        )
         require(
             not (target.exists() and any(target.samefile(source) for source in sources)),
             f"{target} is an input, and writing would replace it. Choose another output.",
@@ -32,7 +37,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` only once it is whole and on the disk."""
-    if Path(path).exists() and not Path(path).is_file():  # a device or pipe must not be replaced
+    if _is_stream(Path(path)):
         with Path(path).open("wb") as stream:
             yield stream
         return
@@ -56,3 +61,8 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 def write_text(path: PathLike, text: str) -> None:
     with atomic_write(path) as file:
         file.write(text.encode())
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, which is written to and must not be replaced."""
+    return path.exists() and not path.is_file()

@@ -15,6 +15,7 @@ from faultscout_base.checks import InputError, require
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
+MAX_HEADER_BYTES = 2**25  # parsed JSON takes many times its size
 
 # Only the engine that a file needs is imported.
 _ENGINES = {
@@ -41,7 +42,7 @@ def save(model: Any, path: PathLike) -> None:
     records.decode(data, type(model), arrays)  # never write what would not open
     header = json.dumps({"format": "faultscout", "version": FORMAT_VERSION, "model": data})
     arrays["header"] = np.frombuffer(header.encode(), np.uint8)
-    _check_size(sum(array.nbytes + 256 for array in arrays.values()))
+    _check_size(sum(array.nbytes + 256 for array in arrays.values()), len(header) + 256)
     with atomic_write(path) as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)
 
@@ -61,16 +62,17 @@ def load(path: PathLike) -> Any:
             ) from error
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise _RefusalError(
-            f"The model unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}."
-        )
+def _check_size(whole: int, header: int) -> None:
+    parts = ("model", whole, MAX_UNPACKED_BYTES), ("model's header", header, MAX_HEADER_BYTES)
+    for part, size, limit in parts:
+        if size > limit:
+            raise _RefusalError(f"The {part} unpacks to {size:,} bytes; the limit is {limit:,}.")
 
 
 def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Array]:
-    _check_size(sum(entry.file_size for entry in archive.infolist()))
     require("header.npy" in archive.namelist(), "it has no header")
+    whole = sum(entry.file_size for entry in archive.infolist())
+    _check_size(whole, archive.getinfo("header.npy").file_size)
     return {
         name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
         for name in archive.namelist()

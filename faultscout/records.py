@@ -13,7 +13,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from faultscout_base.arrays import Array
-from faultscout_base.checks import InputError
+from faultscout_base.checks import MAX_COLUMNS, InputError, require
 
 
 class _WrongTypeError(InputError):
@@ -50,6 +50,8 @@ def decode(data: Any, hint: Any, arrays: Mapping[str, Array], path: str = "model
         case {"array": name} if origin is np.ndarray:
             return _typed_array(arrays[name], get_args(arguments[1])[0], path)
         case {"array": name} if origin in (tuple, list, Sequence):
+            # Such as `monitored`. An array with an empty axis can claim any length in a few bytes.
+            require(arrays[name].ndim == 1 and len(arrays[name]) <= MAX_COLUMNS, "too long a list")
             return decode(arrays[name].tolist(), hint, arrays, path)
         case {"record": name, "fields": values} if name == getattr(hint, "__name__", None):
             return _decode_record(values, hint, arrays, path)
@@ -60,8 +62,8 @@ def decode(data: Any, hint: Any, arrays: Mapping[str, Array], path: str = "model
             hints = arguments if is_fixed else arguments[:1] * len(data)
             items = [decode(*pair, arrays, path) for pair in zip(data, hints, strict=True)]
             return items if origin is list else tuple(items)
-        case int() if hint is float:
-            return float(data)
+        case int() | float() if hint in (float, np.float32):
+            return hint(data)
         case None | bool() | int() | float() | str():
             if hint in (Any, type(data)) or (origin is Literal and data in arguments):
                 return data

@@ -65,3 +65,9 @@ def test_no_output_replaces_an_input_under_any_name(earlier):
             check_outputs([output], [source])
     with pytest.raises(InputError, match="two outputs"):
         check_outputs([link, earlier], [])
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(earlier):
+    check_outputs([earlier.parent / "new" / "folders" / "model.npz", os.devnull], [])
+    with pytest.raises(InputError, match="is not a folder"):
+        check_outputs([earlier / "model.npz"], [])

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import faultscout
 from faultscout import InputError
+from faultscout.model_file import MAX_HEADER_BYTES
 from gcdt_core import DecisionTree, MixedTree
 from tests.test_faultscout.sample_models import MAKERS, answers
 
@@ -100,6 +101,15 @@ def vast_array(path, header, arrays):
         np.lib.format.write_array_header_1_0(a, claim)
 
 
+def vast_list(path, header, arrays):
+    header["model"]["fields"]["monitored"] = {"array": "empty"}
+    pack(path, header, arrays | {"empty": np.zeros((10**6, 0))})
+
+
+def vast_header(path, header, arrays):
+    pack(path, header | {"padding": " " * MAX_HEADER_BYTES}, arrays)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -110,6 +120,8 @@ def vast_array(path, header, arrays):
         (other_arrays, "no header"),
         (pickled, "is damaged"),
         (vast_array, "is damaged"),
+        (vast_list, "too long a list"),
+        (vast_header, "the limit is"),
     ],
 )
 def test_hard_case_damaged_model_files(files, tmp_path, run, damage, message):
