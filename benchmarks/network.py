@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
     for widths, n_rows, training_target, one_row_target in _NETWORKS[: 2 if bench.quick else None]:
         X, y = _examples(widths, 256 if bench.quick else n_rows)
         size = f"{count_parameters(widths):,} parameters"
-        for model in (MLP(widths[1:-1], epochs=10), MLP(widths[1:-1], **_PAPER)):
+        for model in (MLP(hidden=widths[1:-1], epochs=10), MLP(hidden=widths[1:-1], **_PAPER)):
             peers = {"PyTorch": partial(train_in_pytorch, model, X, y)} if has_pytorch else {}
             job = f"train {size} with {model.optimizer}"
             bench.race(job, partial(model.fit, X, y), peers, at_least=training_target, rounds=3)

@@ -30,16 +30,32 @@ def hold_out(episodes: Ints, codes: Ints, share: float, seed: int) -> Bools:
 
     An episode with several classes counts for its rarest.
     """
-    class_sizes = np.bincount(codes)
-    rarity = np.argsort(np.argsort(class_sizes, kind="stable"))
-    stratum = np.full(episodes.max() + 1, len(rarity))
-    np.minimum.at(stratum, episodes, rarity[codes])
-    held = np.zeros(len(stratum), np.bool_)
+    held = np.zeros(episodes.max() + 1, np.bool_)
     random = np.random.default_rng(seed)
-    for members in (np.flatnonzero(stratum == value) for value in range(len(rarity))):
+    for members in _strata(episodes, codes):
         if share > 0 and len(members) > 1:
             count = np.clip(round(share * len(members)), 1, len(members) - 1)
             held[random.choice(members, count, replace=False)] = True
-    untrained = np.bincount(codes[~held[episodes]], minlength=len(class_sizes)) == 0
+    untrained = np.bincount(codes[~held[episodes]], minlength=codes.max() + 1) == 0
     held[episodes[untrained[codes]]] = False
     return held[episodes]
+
+
+def deal_folds(episodes: Ints, codes: Ints, n_folds: int, seed: int) -> Ints:
+    """Each row's fold, by whole episodes. It is -1 where a class could not spare the episode."""
+    folds = np.full(episodes.max() + 1, -1)
+    random = np.random.default_rng(seed)
+    order = np.concatenate([random.permutation(members) for members in _strata(episodes, codes)])
+    folds[order] = np.arange(len(order)) % n_folds
+    for fold in range(n_folds):
+        untrained = np.bincount(codes[folds[episodes] != fold], minlength=codes.max() + 1) == 0
+        folds[episodes[untrained[codes]]] = -1
+    return folds[episodes]
+
+
+def _strata(episodes: Ints, codes: Ints) -> list[Ints]:
+    """The episodes of each class, from the rarest class on."""
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
+    stratum = np.full(episodes.max() + 1, len(rarity))
+    np.minimum.at(stratum, episodes, rarity[codes])
+    return [np.flatnonzero(stratum == value) for value in range(len(rarity))]

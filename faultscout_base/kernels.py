@@ -15,6 +15,7 @@ else:
     COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 # Enough to vectorise sums. Full fastmath would also assume that no value is NaN or infinite.
 _REORDER_SUMS = {"reassoc", "contract", "nsz"}
@@ -34,6 +35,7 @@ def kernel(
     `inline` pastes the body into the kernels that call it; `fastmath` lets sums be reordered.
     With `allocates=False` a kernel can neither make nor return an array, and in exchange pays for
     no reference counts, which are atomic and otherwise guard every array passed to an inline.
+    Such a kernel is inlined as machine code, which compiles much faster than pasted source.
     """
     if function is None:
         return partial(kernel, inline=inline, fastmath=fastmath, allocates=allocates)
@@ -42,7 +44,8 @@ def kernel(
     compiled = numba.njit(
         nogil=True,
         error_model="numpy",
-        inline="always" if inline else "never",
+        inline="always" if inline and allocates else "never",
+        forceinline=inline and not allocates,
         fastmath=_REORDER_SUMS if fastmath else False,
         no_cfunc_wrapper=True,
         _nrt=allocates,
@@ -55,3 +58,14 @@ def kernel(
 def interpreted(function: Function) -> Function:
     """A kernel's plain Python source, for work so short that entering Numba would cost more."""
     return getattr(function, "py_func", function)
+
+
+def bind(function: Callable[..., Result], *fixed: Any, then: Any = ()) -> Callable[..., Result]:
+    """A kernel with its first arguments fixed, for calls so short that finding their types shows.
+
+    Nothing checks the remaining arguments: they must be numbers of the types of those in `then`.
+    """
+    if COMPILED:
+        compiled: Any = function
+        function = compiled.compile(tuple(map(compiled.typeof_pyval, (*fixed, *then))))
+    return partial(function, *fixed)

@@ -76,16 +76,16 @@ def quantise(model: MLP) -> Int8MLP:
     ):
         *layer, scale = _round_layer(weights.astype(float), biases.astype(float), scale, wanted)
         layers.append(layer)
-    weights, biases, multipliers = map(np.concatenate, zip(*layers, strict=True))
+    tables: list[Array] = [np.concatenate(parts) for parts in zip(*layers, strict=True)]
     integers = Int8Network(
         network.widths,
         Scaling(network.scaling.centre, network.scaling.gain * np.float32(input_scale)),
-        weights,
-        biases,
-        multipliers,
-        scale,
-        np.array(limits, np.int64),
-        np.rint(network.log_priors.clip(-100, 100) * scale).astype(np.int32),
+        weights=tables[0],
+        biases=tables[1],
+        multipliers=tables[2],
+        logit_scale=scale,
+        limits=np.array(limits, np.int64),
+        log_priors=np.rint(network.log_priors.clip(-100, 100) * scale).astype(np.int32),
     )
     return Int8MLP(model, integers)
 

@@ -10,18 +10,16 @@ import numpy as np
 
 from faultscout_base import checks
 from faultscout_base.arrays import Array, Bools, Float32s, Floats, Ints
-from faultscout_base.checks import InputError, check_number, require
+from faultscout_base.checks import check_number, require
 from faultscout_base.episodes import episode_numbers, hold_out
 from faultscout_base.estimator import Classifier, all_or_nothing, fitted
 from faultscout_base.progress import Progress, silent
 from nn_lite import network
 from nn_lite.gradients import Examples
 from nn_lite.layers import count_parameters, split_layers
-from nn_lite.network import Network, classify_packed
+from nn_lite.network import Network, RowClassifier
 from nn_lite.scaling import fit_scaling
 from nn_lite.training import Recipe, largest_signals, train
-
-_PLAIN_ROWS = (np.dtype(np.float32), np.dtype(np.float64))
 
 
 @dataclass(eq=False)
@@ -92,13 +90,11 @@ class MLP(Classifier):
 
     def predict_one(self, x: Any) -> Any:
         """The label of one row. Given a float array, this allocates nothing."""
-        if type(x) is not np.ndarray or x.ndim != 1 or x.dtype not in _PLAIN_ROWS:
+        row, classify, labels = self._one_row.tools
+        if type(x) is not np.ndarray or x.shape != row.shape or x.dtype.kind != "f":
             x = self._row(x)
-        packed, labels = self._one_row.tools
-        code = classify_packed(packed, x)
-        if code < 0:
-            raise InputError(f"x has {len(x)} values; the model takes {self.n_features_in_}.")
-        return labels[code]
+        row[...] = x
+        return labels[classify()]
 
     def check(self) -> None:
         super().check()
@@ -114,7 +110,7 @@ class MLP(Classifier):
 
     @cached_property
     def _one_row(self) -> "_PerThread":
-        return _PerThread(self.network_, self.classes_)
+        return _PerThread(self._aligned, self.classes_)
 
     def _row(self, x: Any) -> Array:
         """Any other row as an array. A mapping or a series is matched by name."""
@@ -125,7 +121,10 @@ class MLP(Classifier):
                 for at in checks.find_names(self.feature_names_in_, list(map(str, keys)))
             ]
         row = checks.as_floats(x, "x")
-        require(row.ndim == 1, f"x must be one row, but its shape is {row.shape}.")
+        require(
+            row.shape == (self.n_features_in_,),
+            f"x must be one row of {self.n_features_in_} values, but its shape is {row.shape}.",
+        )
         return row
 
     def _held_out(self, codes: Ints, groups: Any) -> Bools | None:
@@ -172,4 +171,5 @@ class _PerThread(threading.local):
     """Kernels run without the GIL, so each thread needs its own room for a row."""
 
     def __init__(self, trained: Network, classes: Array) -> None:
-        self.tools = network.pack(trained), classes.tolist()
+        runner = RowClassifier(trained)
+        self.tools = runner.row, runner.classify, classes.tolist()

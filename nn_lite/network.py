@@ -6,7 +6,7 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Float32s, Floats, Ints
 from faultscout_base.checks import MAX_COLUMNS, require
-from faultscout_base.kernels import kernel
+from faultscout_base.kernels import bind, kernel
 from faultscout_base.products import aligned_copy, aligned_zeros
 from nn_lite.layers import block, count_parameters, first_largest, forward, softmax
 from nn_lite.scaling import Scaling, standardise
@@ -66,16 +66,6 @@ def is_blank(row: Array) -> bool:
     return True
 
 
-@kernel(inline=True)
-def row_logits(network: Network, row: Array, signals: Float32s) -> Float32s:
-    """The logits of one row, as a view of `signals`."""
-    if is_blank(row):
-        return network.log_priors
-    standardise(row, network.scaling, signals)
-    first = forward(network.parameters, network.widths, signals, 1)
-    return signals[first : first + network.widths[-1]]
-
-
 @kernel(allocates=False)
 def _batch_logits(network: Network, matrix: Array, signals: Float32s, out: Float32s) -> None:
     n_inputs, n_classes = matrix.shape[1], out.shape[1]
@@ -98,34 +88,35 @@ def _softmax_rows(logits: Float32s, out: Float32s) -> None:
         softmax(logits[row], out[row])
 
 
-def pack(network: Network) -> Float32s:
-    """The network and room for one row in a single array, for `classify_packed`.
-
-    Entering a kernel costs more for each array than a small network takes to run.
-    """
-    header = np.array([len(network.widths), *network.widths], np.int64).view(np.float32)
-    parts = [header, network.scaling.centre.view(np.float32), network.scaling.gain]
-    parts += [network.log_priors]
-    padding = np.zeros(-sum(map(len, parts)) % 16, np.float32)
-    return aligned_copy(np.concatenate([*parts, padding, network.parameters, network.signals()]))
-
-
 @kernel(allocates=False)
-def classify_packed(packed: Float32s, row: Array) -> int:
-    """The likeliest class of one row, or -1 if the row has the wrong length."""
-    n_widths = packed[:2].view(np.int64)[0]
-    centre_at = 2 + 2 * n_widths
-    widths = packed[2:centre_at].view(np.int64)
-    if len(row) != widths[0]:
-        return -1
-    gain_at = centre_at + 2 * widths[0]
-    priors_at = gain_at + widths[0]
-    parameters_at = (priors_at + widths[-1] + 15) // 16 * 16
-    centre: Floats = packed[centre_at:gain_at].view(np.float64)
-    scaling = Scaling(centre, packed[gain_at:priors_at])
-    log_priors = packed[priors_at : priors_at + widths[-1]]
-    network = Network(widths, packed[parameters_at:], scaling, log_priors, packed[:0])
-    signals_at = len(packed)
-    for width in widths:
-        signals_at -= width
-    return first_largest(row_logits(network, row, packed[signals_at:]))
+def classify_row(
+    widths: Ints,
+    parameters: Float32s,
+    centre: Floats,
+    gain: Float32s,
+    log_priors: Float32s,
+    signals: Float32s,
+    row: Floats,
+) -> int:
+    """The likeliest class. The logits are left at the end of `signals`."""
+    logits = signals[len(signals) - len(log_priors) :]
+    if is_blank(row):
+        for index in range(len(logits)):
+            logits[index] = log_priors[index]
+    else:
+        standardise(row, Scaling(centre, gain), signals)
+        forward(parameters, widths, signals, 1)
+    return first_largest(logits)
+
+
+class RowClassifier:
+    """Runs a network on one row after another, and allocates nothing. One for each thread."""
+
+    def __init__(self, network: Network, row: Array | None = None) -> None:
+        widths, parameters, scaling, log_priors, _ = network
+        signals = network.signals()
+        self.row = np.zeros(widths[0]) if row is None else row
+        self.logits = signals[-widths[-1] :]
+        self.classify = bind(
+            classify_row, widths, parameters, *scaling, log_priors, signals, self.row
+        )

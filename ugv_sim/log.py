@@ -47,6 +47,13 @@ class Log:
     def __getitem__(self, channel: str) -> Floats:
         return self.values[:, checks.find_names([channel], self.channels, "channel")[0]]
 
+    def select(self, channels: Sequence[str]) -> Self:
+        """A log of these channels, in this order."""
+        if tuple(channels) == self.channels:
+            return self
+        values = self.values.take(checks.find_names(channels, self.channels, "channel"), axis=1)
+        return type(self)(self.time, values, tuple(channels), self.labels, self.runs)
+
     def take(self, rows: slice | Array) -> Self:
         """A log of these rows."""
         labels, runs = (None if part is None else part[rows] for part in (self.labels, self.runs))
@@ -66,6 +73,13 @@ class Log:
         first_block = np.repeat(first[run_of_block], np.diff(starts, append=len(self)))
         order = np.argsort(first_block, kind="stable")
         return list(np.split(order, np.flatnonzero(np.diff(first_block[order])) + 1))
+
+    def run_numbers(self) -> Ints:
+        """Each row's run, from 0 up."""
+        numbers = np.empty(len(self), np.int64)
+        for run, rows in enumerate(self.run_rows):
+            numbers[rows] = run
+        return numbers
 
     def split_runs(self) -> list[Self]:
         return [self.take(rows) for rows in self.run_rows]

@@ -35,9 +35,8 @@ for _group, _module, _names in [
     (app, "demo", "demo"),
     (app, "info", "info"),
     (app, "export", "export"),
-    (robot, "robot_simulation", "simulate drive"),
-    (robot, "robot", "fit evaluate watch"),
-    (robot, "sweep", "sweep"),
+    (robot, "robot_simulation", "simulate describe drive"),
+    (robot, "robot", "fit evaluate watch sweep"),
 ]:
     if find_spec(f"faultscout.cli.{_module}"):
         for _name in _names.split():

@@ -126,6 +126,12 @@ class Table:
         self._check_labels(name, distinct, codes, exact)
         return np.array(distinct, dtype=str)[codes]
 
+    def codes(self, name: str) -> Ints:
+        """A column of names, such as runs, as a number for each different name."""
+        distinct, codes = self._coded(name)
+        self._check_labels(name, distinct, codes, set())
+        return codes
+
     def place(self, row: int, name: str) -> str:
         """Where a cell is, for a message: file, row and column."""
         for sheet in self.sheets:

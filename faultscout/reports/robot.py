@@ -1,0 +1,104 @@
+"""The report on a detector, and the picture of a size sweep."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from faultscout.reports.confusion import confusion_blocks
+from faultscout.reports.page import Block, Headline, Plot, Section, Table
+from faultscout.reports.plots import COLORS, GREY, drawing, embed, png, short_label
+from faultscout.robot.summary import describe, figure_rows
+from faultscout_base.arrays import Floats, Ints
+from ugv_sim import Detector, Log, Scores
+from ugv_sim.detection.replay import Replay
+from ugv_sim.detection.scores import true_codes
+
+_HEADLINES = ("accuracy", "accuracy while driving", "median delay", "false alarms an hour")
+_UNDECIDED = ("cannot tell", "no data", "warming up")  # the verdicts from -3 up
+_RUNS_SHOWN = 4
+_MOST_NAMED_CLASSES = 16
+_COSTS = {
+    "parameters": "parameters",
+    "median_latency_us": "median latency of the network here (µs)",
+    "p99_latency_us": "p99 latency of the network here (µs)",
+    "flash_bytes": "flash (bytes)",
+    "ram_bytes": "RAM (bytes)",
+    "instructions": "most instructions a call (emulated Cortex-M4F)",
+}
+
+
+def robot_sections(detector: Detector, log: Log, replay: Replay, scores: Scores) -> list[Section]:
+    rows = figure_rows(scores)
+    headline = Headline({name: text for name, text in rows if name in _HEADLINES})
+    over_time: list[Block] = [runs_plot(detector, log, replay)]
+    if scores.delays_s is not None and len(scores.delays_s):
+        over_time.append(_delay_plot(scores))
+    return [
+        Section("Summary", [headline, describe(detector), Table(("figure", "value"), rows)]),
+        Section("Classes", confusion_blocks(scores.classes, scores.confusion)),
+        Section("Over time", over_time),
+    ]
+
+
+def runs_plot(detector: Detector, log: Log, replay: Replay) -> Plot:
+    """Runs spread over the log, each with its truth and the detector's verdict."""
+    classes, codes = true_codes(detector.classes_, np.asarray(log.labels))
+    shown = np.unique(np.linspace(0, len(log.run_rows) - 1, _RUNS_SHOWN).astype(int))
+    names = [*_UNDECIDED, *map(short_label, classes)]
+    height = len(shown) * (0.7 + 0.15 * min(len(names), _MOST_NAMED_CLASSES)) + 0.4
+    with drawing(len(shown), height=height) as (figure, panels):
+        for run, axes in zip(shown, panels, strict=True):
+            rows = log.run_rows[run]
+            seconds = np.fmax.accumulate(log.time[rows]) - np.nanmin(log.time[rows], initial=np.inf)
+            _draw_steps(axes, seconds, codes[rows], color=GREY, linewidth=5, label="truth")
+            _draw_steps(axes, seconds, replay.verdicts[rows], color=COLORS[1], label="verdict")
+            axes.set(title=f"run {run + 1} of {len(log.run_rows)}", ylim=(-3.5, len(classes) - 0.5))
+            if len(classes) <= _MOST_NAMED_CLASSES:
+                axes.set_yticks(range(-len(_UNDECIDED), len(classes)), names, size=8)
+        panels[-1].set_xlabel("seconds into the run")
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+        return embed(figure, "The true condition, and the verdict after the alarm filter.")
+
+
+def _draw_steps(axes: Axes, seconds: Floats, codes: Any, **style: Any) -> None:
+    changes: Ints = np.r_[0, np.flatnonzero(np.diff(codes)) + 1, len(codes) - 1]
+    axes.step(seconds[changes], codes[changes], where="post", **style)
+
+
+def _delay_plot(scores: Scores) -> Plot:
+    delays = np.sort(np.asarray(scores.delays_s))
+    caught = 100 * np.arange(1, len(delays) + 1) / (scores.n_faults or 1)
+    with drawing(height=2.6) as (figure, (axes,)):
+        axes.step(np.r_[0, delays], np.r_[0, caught], where="post")
+        axes.set(xlabel="seconds since the fault began", ylabel="faults named (%)", ylim=(0, 102))
+        axes.set_xlim(left=0)
+        return embed(figure, "How soon the right alarm comes.")
+
+
+def sweep_picture(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    """Accuracy against each cost that the rows have. A line joins the Pareto front."""
+    costs = [cost for cost in _COSTS if rows[0].get(cost) is not None]
+    with drawing(2, 3, width=12, height=6.6) as (figure, panels):
+        for cost, axes in zip(costs, panels, strict=False):
+            _draw_front(axes, rows, cost, "")
+            if rows[0].get(f"{cost}_int8") is not None:
+                _draw_front(axes, rows, cost, "_int8")
+                axes.legend(loc="lower right")
+            axes.set(xscale="log", xlabel=_COSTS[cost], ylabel="accuracy on held-out runs (%)")
+        for axes in panels[len(costs) :]:
+            axes.remove()
+        return png(figure)
+
+
+def _draw_front(axes: Axes, rows: Sequence[Mapping[str, Any]], cost: str, suffix: str) -> None:
+    rows = sorted(rows, key=lambda row: row[cost + suffix])
+    x = np.array([row[cost + suffix] for row in rows])
+    y = np.array([100 * row["accuracy" + suffix] for row in rows])
+    color, on_front = COLORS[bool(suffix)], y >= np.maximum.accumulate(y)
+    axes.plot(x[on_front], y[on_front], "o-", color=color, label=suffix[1:] or "float32")
+    axes.plot(x[~on_front], y[~on_front], "o", color=color, markerfacecolor="white")
+    for row, point in zip(rows if not suffix else (), zip(x, y, strict=True), strict=False):
+        axes.annotate(row["hidden"], point, (3, -10), textcoords="offset points", size=7)
+    axes.margins(x=0.15, y=0.1)

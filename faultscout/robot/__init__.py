@@ -1,0 +1,1 @@
+"""What the `robot` commands do with users' logs."""

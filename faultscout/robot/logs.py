@@ -1,0 +1,188 @@
+"""Users' files as a `Log`: which column is the clock, which rows are a run, what is a channel."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from faultscout.robot.label_ranges import labels_from_ranges
+from faultscout.tables import EPISODE_NAMES, Table, choose_inputs
+from faultscout.tables.names import Names, quote_all
+from faultscout.tables.reading import read_sheet
+from faultscout.tables.time_units import is_time_name
+from faultscout_base.arrays import Floats, Ints
+from faultscout_base.checks import InputError, check_number, require
+from ugv_sim import Detector, Log
+from ugv_sim.detection.channels import USUAL_COMMANDS, USUAL_POSES
+
+_ROS_PLACE = re.compile(r".*/(position|orientation|translation|rotation)/(x|y|z|w|yaw)")
+_RESET_SECONDS = 1.0
+
+
+class Columns(NamedTuple):
+    """What the user says of a log. Whatever is None is looked for under its usual names."""
+
+    label: str | None = None
+    run: str | None = None
+    time: str | None = None
+    rate: float | None = None
+    """Rows a second, for a log with no clock."""
+    label_ranges: Path | None = None
+
+    def or_as_fitted(self, detector: Detector) -> Self:
+        known = detector.table_columns_
+        says_clock = self.time is not None or self.rate is not None
+        return self._replace(
+            label=self.label or known.get("label"),
+            time=self.time if says_clock else known.get("time"),
+            rate=float(known["rate"]) if "rate" in known and not says_clock else self.rate,
+        )
+
+
+class Choice(NamedTuple):
+    """Which channels to learn from, as names or patterns; None for the usual."""
+
+    channels: Sequence[str] | None = None
+    pose: Sequence[str] | None = None
+    commands: Sequence[str] | None = None
+
+
+class TrainingLog(NamedTuple):
+    log: Log
+    pose: list[str]
+    commands: list[str]
+    columns: dict[str, str]
+    """For the model to remember."""
+    notes: list[str]
+
+
+def read_training_log(paths: Sequence[Path], columns: Columns, choice: Choice) -> TrainingLog:
+    named = [*(choice.pose or ()), *(choice.commands or ())]
+    fields = [*choice.channels, *named] if choice.channels else []
+    table = Table([read_sheet(path, fields=fields) for path in paths])
+    columns = _resolved(table, columns, EPISODE_NAMES)
+    parts = [name for name in (columns.label, columns.run, columns.time) if name]
+    names = table.columns
+    if choice.channels:
+        names = Names(names, table.source).matching(choice.channels)
+    pose = _role(table, names, choice.pose, [*USUAL_POSES, *_ros_poses(names)])
+    commands = _role(table, names, choice.commands, USUAL_COMMANDS)
+    for name in set(parts) & {*pose, *commands}:
+        raise InputError(f"{name!r} is the label, run or time, so it cannot be a channel too.")
+
+    places = [name for name in names if _ROS_PLACE.fullmatch(name) and name not in pose]
+    chosen = {table.find(name) for name in choice.channels or ()} | {*pose, *commands}
+    left_out = [name for name in places if name not in chosen]
+    unwanted = [name for name in table.columns if name not in names and name not in chosen]
+    keep = [name for name in chosen if name]
+    channels, notes = choose_inputs(table, [*parts, *left_out, *unwanted], keep)
+    if left_out:
+        notes.append(f"Not used, as they tell where the robot is: {quote_all(left_out, 4)}.")
+    log, more_notes = _as_log(table, columns, channels, ())
+    remembered = {"label": columns.label, "run": columns.run, "time": columns.time}
+    remembered["rate"] = None if columns.rate is None else repr(columns.rate)
+    known = {part: name for part, name in remembered.items() if name}
+    return TrainingLog(log, pose, commands, known, [*table.notes, *notes, *more_notes])
+
+
+def read_log(
+    detector: Detector, paths: Sequence[Path], columns: Columns, *, labelled: bool = True
+) -> tuple[Log, list[str]]:
+    """Logs with the channels of a fitted detector, and notes on them."""
+    table = Table([read_sheet(path, fields=detector.channels_) for path in paths])
+    columns = columns.or_as_fitted(detector)
+    if not labelled:
+        columns = columns._replace(label=None)
+    run_names = [detector.table_columns_.get("run", "run"), *EPISODE_NAMES]
+    columns = _resolved(table, columns, run_names, labelled)
+    log, notes = _as_log(table, columns, detector.channels_, detector.classes_.tolist())
+    return log, [*table.notes, *notes]
+
+
+def _resolved(
+    table: Table, columns: Columns, run_names: Sequence[str], labelled: bool = True
+) -> Columns:
+    """The table's own names for the label, run and time."""
+    require(
+        columns.label or columns.label_ranges or not labelled,
+        "Say what the conditions are, with --label COL or --label-ranges FILE.",
+    )
+    require(not (columns.time and columns.rate), "Give either --time or --rate, not both.")
+    label = table.require(columns.label) if columns.label and not columns.label_ranges else None
+    run = table.require(columns.run) if columns.run else table.find(*run_names)
+    require(run is None or run != label, f"{run!r} cannot be both the label and the run.")
+    if columns.rate is not None:
+        check_number("--rate", columns.rate, 1e-6, 1e6)
+        return columns._replace(label=label, run=run)
+    clocks = ["time", *filter(is_time_name, table.columns), "date"]
+    time = table.require(columns.time) if columns.time else table.find(*clocks)
+    require(
+        time,
+        f"{table.source}: has no time column. Name it with --time COL, or give --rate HZ. "
+        f"The columns are {quote_all(table.columns)}.",
+    )
+    return columns._replace(label=label, run=run, time=time)
+
+
+def _role(
+    table: Table, names: Sequence[str], given: Sequence[str] | None, usual: Sequence[Sequence[str]]
+) -> list[str]:
+    if given is None:
+        given = next((one for one in usual if all(table.find(name) in names for name in one)), ())
+    return [table.require(name) for name in given]
+
+
+def _ros_poses(names: Sequence[str]) -> list[list[str]]:
+    """Each pose message's fields, and then each orientation's."""
+    stems = [name.removesuffix("orientation/yaw") for name in names if name.endswith("tion/yaw")]
+    poses = [[f"{stem}position/x", f"{stem}position/y", f"{stem}orientation/yaw"] for stem in stems]
+    return poses + [pose[2:] for pose in poses]
+
+
+def _as_log(
+    table: Table, columns: Columns, channels: Sequence[str], classes: Sequence[object]
+) -> tuple[Log, list[str]]:
+    files = np.repeat(np.arange(len(table.sheets)), [len(sheet) for sheet in table.sheets])
+    runs = files
+    if columns.run:
+        runs = files + len(table.sheets) * table.codes(columns.run)
+    time = _row_numbers(runs) / columns.rate if columns.rate else table.seconds(str(columns.time))
+    labels, rows, notes = None, _oldest_first(time, runs), []
+    if columns.label:
+        labels = table.labels(columns.label, known=classes)
+    elif columns.label_ranges:
+        sources = [sheet.source for sheet in table.sheets]
+        labels, covered = labels_from_ranges(columns.label_ranges, time, files, sources, classes)
+        rows = np.flatnonzero(covered) if rows is None else rows[covered[rows]]
+        if not covered.all():
+            notes.append(f"{np.sum(~covered):,} rows lie in no range of labels, and are left out.")
+    log = Log(time, table.numbers(channels), tuple(channels), labels, runs)
+    log = log if rows is None else log.take(rows)
+    return log if columns.run else _split_at_resets(log), notes
+
+
+def _row_numbers(runs: Ints) -> Floats:
+    """Each row's place within its run."""
+    order = np.argsort(runs, kind="stable")
+    numbers = np.empty(len(runs))
+    numbers[order] = np.arange(len(runs)) - np.searchsorted(runs[order], runs[order])
+    return numbers
+
+
+def _oldest_first(time: Floats, runs: Ints) -> Ints | None:
+    """An order that turns round each run that was saved newest first; None if none was."""
+    edges = [0, *(np.flatnonzero(np.diff(runs)) + 1).tolist(), len(runs)]
+    trend = np.r_[np.nan_to_num(np.sign(np.diff(time))) * (np.diff(runs) == 0), 0]
+    falls = np.add.reduceat(trend, edges[:-1]) < 0
+    if not falls.any():
+        return None
+    stretches = zip(pairwise(edges), falls, strict=True)
+    return np.concatenate([np.arange(*ends)[:: -1 if turn else 1] for ends, turn in stretches])
+
+
+def _split_at_resets(log: Log) -> Log:
+    begins = (np.diff(log.time) < -_RESET_SECONDS) | (np.diff(np.asarray(log.runs)) != 0)
+    return Log(log.time, log.values, log.channels, log.labels, np.r_[0, np.cumsum(begins)])

@@ -1,0 +1,58 @@
+"""Fitting a detector to a user's log, within a flash budget if there is one."""
+
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from faultscout.robot.logs import TrainingLog
+from faultscout.tables import check_data
+from faultscout.tables.names import quote_all
+from faultscout_base.progress import Progress
+from nn_lite import MLP
+from ugv_sim import Detector
+
+
+def data_notes(data: TrainingLog) -> list[str]:
+    log = data.log
+    notes = [
+        *data.notes,
+        *check_data(log.values, log.channels, np.asarray(log.labels), log.runs, "run"),
+    ]
+    for part, names in ("Pose", data.pose), ("Commands", data.commands):
+        notes.append(f"{part}: {quote_all(names) or 'none'}.")
+    return notes
+
+
+def fit(
+    settings: Detector, data: TrainingLog, max_flash: int | None, int8: bool, progress: Progress
+) -> Detector:
+    detector = replace(settings, pose=data.pose, commands=data.commands)
+    detector.fit(data.log, progress=progress)
+    if max_flash is not None and (hidden := _narrower(detector, max_flash, int8)):
+        detector.set_params(hidden=hidden).fit(data.log, progress=progress)
+    detector.table_columns_ = data.columns
+    return detector
+
+
+def _narrower(detector: Detector, max_flash: int, int8: bool) -> tuple[int, ...] | None:
+    """The widest hidden layers that fit; None if the detector fits as it is."""
+    from faultscout.exporting.budget import FlashBudget
+
+    budget = FlashBudget(max_flash, int8)
+    if budget.fits(detector):
+        return None
+    # Flash depends on the network's shape alone, so a barely trained one will do.
+    codes = np.arange(len(detector.classes_))
+    features = np.random.default_rng(0).normal(size=(len(codes), detector.layout_.n_features))
+    stand_in, widths = copy(detector), detector.network_.hidden
+    for most in range(max(widths, default=2), 1, -1):
+        hidden = tuple(min(width, most) for width in widths)
+        stand_in.network_ = MLP(hidden=hidden, epochs=1, learning_rate=1e-6).fit(features, codes)
+        stand_in.network_.network_ = stand_in.network_.network_._replace(
+            scaling=detector.network_.network_.scaling
+        )
+        if budget.fits(stand_in):
+            break
+    budget.require(stand_in)
+    return hidden

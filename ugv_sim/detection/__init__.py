@@ -1,0 +1,7 @@
+"""Fault detection from any telemetry: windows, a network and an alarm filter."""
+
+from ugv_sim.detection.detector import Detector
+from ugv_sim.detection.monitor import Event, Monitor, State
+from ugv_sim.detection.scores import Scores
+
+__all__ = ["Detector", "Event", "Monitor", "Scores", "State"]

@@ -1,0 +1,191 @@
+"""The fitted detector: window layout, network and alarm filter."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from faultscout_base import checks
+from faultscout_base.arrays import Array, Float32s
+from faultscout_base.checks import check_number, require
+from faultscout_base.estimator import Estimator, all_or_nothing, fitted
+from faultscout_base.progress import Progress, silent
+from nn_lite import MLP, quantise
+from ugv_sim.detection.alarms import MAX_VOTE, NO_CLASS, AlarmFilter
+from ugv_sim.detection.calibration import calibrate, untuned
+from ugv_sim.detection.channels import assign_roles
+from ugv_sim.detection.layout import MAX_WINDOW_TICKS, Layout
+from ugv_sim.detection.learning import Learnt, learn
+from ugv_sim.detection.monitor import Monitor
+from ugv_sim.detection.presets import PRESETS, untrained_network
+from ugv_sim.detection.replay import Replay, replay
+from ugv_sim.detection.scores import Scores, balanced_accuracy, score
+from ugv_sim.detection.survey import survey
+from ugv_sim.detection.windows import Windows, log_windows
+from ugv_sim.log import Log
+
+
+class Validation(NamedTuple):
+    """Figures from cross-validation by whole runs, with None where there are none."""
+
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    median_delay_s: float | None = None
+    missed_share: float | None = None
+    mirror_images: int = 0
+    """How many mirror images of the log were found to hold, and trained on."""
+
+
+@dataclass(eq=False)
+class Detector(Estimator):
+    """Tells a robot's condition from the last second or so of its telemetry."""
+
+    preset: str = "default"
+    """Or the vehicle paper's recipe: "paper" (section 3) or "paper-simulation" (section 2)."""
+    window_seconds: float | None = None
+    healthy: Any = None
+    """The label of health; by default "normal", where there is such a class."""
+    pose: Sequence[str] | None = None
+    """The channels of x, y and heading, or the heading alone. By default `x`, `y` and `theta`."""
+    commands: Sequence[str] | None = None
+    """One channel for each actuator; by default `u1`..`u4` or `pwm1`..`pwm4`, where present."""
+    false_alarms_per_hour: float = 1.0
+    hidden: Sequence[int] | None = None
+    epochs: int | None = None
+    depth: int | None = None
+    """L of the paper's windows."""
+    vote: int | None = None
+    """N of the paper's vote."""
+    seed: int = 0
+    n_jobs: int | None = -1
+
+    classes_: Array = fitted()
+    channels_: tuple[str, ...] = fitted()
+    layout_: Layout = fitted()
+    network_: MLP = fitted()
+    """It maps a window's features to an index of `classes_`."""
+    alarm_: AlarmFilter = fitted()
+    validation_: Validation = fitted()
+
+    @all_or_nothing
+    def fit(self, log: Log, *, progress: Progress = silent) -> Self:
+        self._check_settings()
+        require(isinstance(log, Log) and log.labels is not None, "fit needs a Log with labels.")
+        self.classes_, codes = checks.encode_labels(log.labels, len(log))
+        healthy = self._healthy_code()
+        self.channels_, self.layout_ = self.lay_out(log)
+        log = replace(log.select(self.channels_), labels=codes)
+        progress("cutting windows", 0, 1)
+        windows = log_windows(self.layout_, log, n_jobs=self.n_jobs)
+        self._require_each_class(codes[windows.rows])
+
+        preset = PRESETS[self.preset]
+        network = untrained_network(preset, self.layout_, len(self.classes_), len(windows.rows))
+        hidden = network.hidden if self.hidden is None else self.hidden
+        network.set_params(hidden=hidden, epochs=self.epochs or network.epochs, seed=self.seed)
+        is_ours = not self.layout_.is_raw
+        learnt = learn(network, self.layout_, log, windows, is_ours, self.n_jobs, progress)
+        self.network_ = learnt.network
+        self.alarm_, self.validation_ = self._tune_alarm(learnt, healthy)
+        return self
+
+    def lay_out(self, log: Log) -> tuple[tuple[str, ...], Layout]:
+        """The channels that these settings would read of this log, and how."""
+        self._check_settings()
+        require(len(log), "The log has no rows.")
+        preset = PRESETS[self.preset]
+        depth = self.depth or preset.depth
+        seconds = self.window_seconds or (depth * preset.tick if depth and preset.tick else None)
+        roles = assign_roles(log, self.pose, self.commands, keeps_rates=depth is not None)
+        return roles.channels, survey(log.select(roles.channels), roles, seconds, depth)
+
+    @property
+    def n_parameters(self) -> int:
+        return self.network_.n_parameters
+
+    def monitor(self, channels: Sequence[str] | None = None, *, int8: bool = False) -> Monitor:
+        """A fresh on-line monitor, for samples in the order of `channels`, or of `channels_`."""
+        return Monitor(self, channels, int8)
+
+    def windows(self, log: Log) -> Windows:
+        """The features of each window of a log, and the row that ends it."""
+        return log_windows(self.layout_, log.select(self.channels_), n_jobs=self.n_jobs)
+
+    def replay(self, log: Log, *, int8: bool = False) -> Replay:
+        """What a fresh monitor would make of each run."""
+        return replay(self, log, int8)
+
+    def evaluate(self, log: Log, *, int8: bool = False) -> Scores:
+        return score(self, log, self.replay(log, int8=int8))
+
+    def logits_of(self, int8: bool) -> Callable[[Float32s], Float32s]:
+        """The function from windows' features to logits, in floats or through integers."""
+        if not int8:
+            return self.network_.logits
+        twin = quantise(self.network_)
+        scale = np.float32(twin.network.logit_scale)
+        return lambda features: twin.logits(features).astype(np.float32) / scale
+
+    def check(self) -> None:
+        classes, network = self.classes_, self.network_
+        require(classes.ndim == 1 and len(np.unique(classes)) == len(classes), "bad classes")
+        require(np.array_equal(network.classes_, np.arange(len(classes))), "bad network")
+        require(network.n_features_in_ == self.layout_.n_features, "bad network")
+        n_channels = len(self.layout_.patience)
+        require(len(set(self.channels_)) == len(self.channels_) == n_channels, "bad channels")
+        require(self.alarm_.healthy < len(classes), "bad healthy class")
+
+    def _check_settings(self) -> None:
+        require(self.preset in PRESETS, f"preset must be one of: {', '.join(PRESETS)}.")
+        require(
+            self.preset != "default" or (self.depth is None and self.vote is None),
+            'depth and vote belong to the paper\'s recipe. Choose preset="paper" as well.',
+        )
+        check_number("false_alarms_per_hour", self.false_alarms_per_hour, 1e-6, 1e6)
+        check_number("seed", self.seed, 0, whole=True)
+        if self.window_seconds is not None:
+            check_number("window_seconds", self.window_seconds, 1e-6, 1e8)
+        for name, most in ("epochs", math.inf), ("depth", MAX_WINDOW_TICKS), ("vote", MAX_VOTE):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), 1, most, whole=True)
+
+    def _healthy_code(self) -> int:
+        names = [str(label) for label in self.classes_.tolist()]
+        if self.healthy is None and "normal" not in map(checks.name_key, names):
+            return NO_CLASS
+        wanted = "normal" if self.healthy is None else str(self.healthy)
+        return checks.find_names([wanted], names, "class")[0]
+
+    def _require_each_class(self, codes: Array) -> None:
+        lacking = self.classes_[np.bincount(codes, minlength=len(self.classes_)) == 0].tolist()
+        require(
+            not lacking,
+            f"No whole window of {self.layout_.window_seconds:.3g} s ends in the class "
+            f"{', '.join(map(repr, lacking[:5]))}. Its rows are too few, or some channel has no "
+            "values there. Record more, choose a shorter window or leave that channel out.",
+        )
+
+    def _tune_alarm(self, learnt: Learnt, healthy: int) -> tuple[AlarmFilter, Validation]:
+        layout, unseen = self.layout_, learnt.unseen
+        hop_seconds = layout.window_seconds / layout.window_hops
+        alarm, figures = untuned(healthy), Validation(mirror_images=learnt.n_mirrors)
+        if layout.is_raw:
+            vote = self.vote or round(PRESETS[self.preset].vote_seconds / hop_seconds)
+            return alarm._replace(vote=min(max(vote, 1), MAX_VOTE)), figures
+        if learnt.n_own:
+            true, guessed = unseen.codes[: learnt.n_own], unseen.logits[: learnt.n_own].argmax(1)
+            figures = figures._replace(
+                accuracy=float(np.mean(true == guessed)),
+                balanced_accuracy=balanced_accuracy(true, guessed),
+            )
+        if healthy_hours := np.sum(unseen.codes == healthy) * hop_seconds / 3600:
+            allowed = self.false_alarms_per_hour * healthy_hours
+            alarm, delays = calibrate(unseen, healthy, allowed, layout.window_hops)
+            caught = delays[np.isfinite(delays)]
+            figures = figures._replace(
+                median_delay_s=float(np.median(caught)) * hop_seconds if len(caught) else None,
+                missed_share=1 - len(caught) / len(delays) if len(delays) else None,
+            )
+        return alarm, figures

@@ -1,0 +1,122 @@
+"""How a detector turns samples into windows: every constant that its kernels need.
+
+Samples are resampled to *ticks*, a *hop* is a few ticks, and a *window* is the last few hops. Each
+hop ends a window. Channels play up to three parts:
+
+- The *pose* gives forward, sideways and turning speed, whatever the place and heading.
+- *Commands* say whether each wheel is driven. With a pose, they join its speeds as *motion*,
+  which is kept as one mean a hop.
+- *Sensors* are the rest, and are kept tick by tick for their spectra.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Float32s, Floats, Ints
+from faultscout_base.checks import MAX_COLUMNS, require
+from nn_lite.scaling import Scaling
+
+MAX_CHANNELS = 400
+MAX_WINDOW_TICKS = 16_384
+POSE_SIGNALS = 3
+LEVEL_FEATURES = 4
+"""What each sensor gives besides its bands."""
+
+
+class Layout(NamedTuple):
+    tick: np.float32
+    """Seconds."""
+    hop_ticks: int
+    window_hops: int
+    is_raw: bool
+    """The vehicle paper's windows: each tick as it is, and the pose from the window's start."""
+    patience: Float32s
+    """(channels,) seconds for which a value stands in for missing ones."""
+    largest: Floats
+    """(channels,) the largest size in training, by which an export chooses its precision."""
+
+    pose: Ints
+    """The channels of x, y and heading; the heading's three times if it is alone; or none."""
+    turn: Float32s
+    """A whole turn of the heading, as a short float and a remainder, and its reciprocal."""
+    top_speed: np.float32
+    """A faster move is a jump of the position fix."""
+
+    commands: Ints
+    driven_above: np.float32
+    command_axes: Float32s
+    """(axes, commands) the principal directions, in which the commands join the motion."""
+    spans: Ints
+    """Motion is averaged between these ages, in hops."""
+
+    sensors: Ints
+    sensor_scaling: Scaling
+    whitening: Float32s
+    """(sensors, sensors) what decorrelates the sensors' means."""
+    taper: Float32s
+    """(ticks of a window,)"""
+    roots: Float32s
+    """See `arithmetic.twiddles`."""
+    bands: Ints
+    """Power is summed between these bins of the spectrum."""
+
+    @property
+    def window_ticks(self) -> int:
+        return self.hop_ticks * self.window_hops
+
+    @property
+    def window_seconds(self) -> float:
+        return float(self.tick) * self.window_ticks
+
+    @property
+    def has_position(self) -> bool:
+        return len(set(self.pose.tolist())) == POSE_SIGNALS
+
+    @property
+    def n_motion(self) -> int:
+        return POSE_SIGNALS + len(self.command_axes) if len(self.pose) else 0
+
+    @property
+    def n_features(self) -> int:
+        if self.is_raw:
+            return self.window_hops * (self.n_motion + len(self.sensors))
+        per_sensor = LEVEL_FEATURES + len(self.bands) - 1
+        of_motion = self.n_motion * (len(self.spans) - 1) + 1 if self.n_motion else 0
+        return of_motion + len(self.sensors) * per_sensor
+
+    def check(self) -> None:
+        lists = (self.patience, self.pose, self.commands, self.spans, self.sensors, self.bands)
+        require(all(array.ndim == 1 for array in lists), "bad window layout")
+        require(self.hop_ticks >= 1 and 1 <= self.window_hops <= self.window_ticks, "bad window")
+        require(self.window_ticks <= MAX_WINDOW_TICKS and 0 < self.tick < np.inf, "bad window")
+        require(self.hop_ticks == 1 or not self.is_raw, "bad window")
+        require(1 <= len(self.patience) <= MAX_CHANNELS and self.patience.min() > 0, "bad channels")
+        require(self.largest.shape == self.patience.shape, "bad channels")
+        for channels in (self.pose, self.commands, self.sensors):
+            require(len(channels) <= len(self.patience), "bad channels")
+            require(np.isin(channels, np.arange(len(self.patience))).all(), "bad channels")
+        self._check_motion()
+        self._check_sensors()
+        require(1 <= self.n_features <= MAX_COLUMNS, "bad number of features")
+
+    def _check_motion(self) -> None:
+        require(len(self.pose) in (0, POSE_SIGNALS) and self.turn.shape == (3,), "bad pose")
+        require(np.isfinite(self.turn).all() and np.abs(self.turn[2]) <= 1, "bad pose")
+        require(self.command_axes.shape[1:] == self.commands.shape, "bad commands")
+        require(len(self.command_axes) <= len(self.commands), "bad commands")
+        require(len(self.spans) > 1 and _rises(self.spans, 0, self.window_hops), "bad spans")
+
+    def _check_sensors(self) -> None:
+        count, size = len(self.sensors), 2 * self.roots.shape[-1]
+        require(len(self.sensor_scaling.gain) == count, "bad sensors")
+        require(self.whitening.shape == (count, count), "bad sensors")
+        require(self.taper.shape == (self.window_ticks,), "bad taper")
+        require(self.roots.shape == (2, size // 2) and size.bit_count() == 1, "bad spectrum")
+        require(self.window_ticks <= size <= MAX_WINDOW_TICKS, "bad spectrum")
+        require(_rises(self.bands, 1, size // 2 + 1), "bad bands")
+
+
+def _rises(edges: Ints, lowest: int, highest: int) -> bool:
+    inside = len(edges) > 0 and edges.min() >= lowest and edges.max() <= highest
+    return bool(inside and (np.diff(edges) > 0).all())

@@ -1,0 +1,141 @@
+"""Training a detector's network, and judging it on runs that it has not seen."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from faultscout_base.arrays import Bools, Float32s, Ints
+from faultscout_base.episodes import deal_folds, episode_numbers
+from faultscout_base.progress import Progress
+from faultscout_base.threads import thread_map
+from nn_lite import MLP
+from ugv_sim.detection.calibration import Unseen
+from ugv_sim.detection.layout import Layout
+from ugv_sim.detection.sampling import PARKED, WARMING_UP
+from ugv_sim.detection.symmetry import Mirror, find_mirrors, may_be_symmetric
+from ugv_sim.detection.windows import Windows, log_windows
+from ugv_sim.log import Log
+
+_FOLDS = 3
+_TRAINING_WINDOWS = 240_000
+_ENOUGH_WINDOWS = 4 * _TRAINING_WINDOWS
+_ROWS_FOR_MIRRORS = 150_000
+_FOLD_EFFORT = 0.4
+"""The share of the epochs that a validation network gets."""
+
+
+class Examples(NamedTuple):
+    """Every window of a log, or of its mirror image."""
+
+    features: Float32s
+    codes: Ints
+    folds: Ints
+    begins: Bools
+    is_parked: Bools
+
+
+class Learnt(NamedTuple):
+    network: MLP
+    unseen: Unseen
+    """The log's own windows come first, then those of its mirror images."""
+    n_own: int
+    n_mirrors: int
+
+
+def learn(
+    network: MLP,
+    layout: Layout,
+    log: Log,
+    windows: Windows,
+    cross_validates: bool,
+    n_jobs: int | None,
+    progress: Progress,
+) -> Learnt:
+    """Train a copy of `network` on the `windows` of a log whose labels are class codes."""
+    codes = np.asarray(log.labels)
+    folds = np.full(len(log), -1)
+    if cross_validates:
+        episodes = _episodes(log)[windows.rows]
+        folds[windows.rows] = deal_folds(episodes, codes[windows.rows], _FOLDS, network.seed)
+    images = [_examples(windows, codes, folds)]
+    if may_be_symmetric(layout) and (folds == 0).any() and len(windows.rows) < _ENOUGH_WINDOWS:
+        progress("looking for symmetry", 0, 1)
+        for mirror in _mirrors(network, layout, log, images[0], folds):
+            image = mirror.reflect(log)
+            found = log_windows(layout, image, n_jobs=n_jobs)
+            images.append(_examples(found, np.asarray(image.labels), folds))
+
+    jobs: list[Callable[[], MLP]] = [partial(_train, network, images, None, progress=progress)]
+    held = [fold for fold in range(_FOLDS) if (images[0].folds == fold).any()]
+    jobs += [partial(_train, _hastier(network), images, fold) for fold in held]
+    trained, *judges = thread_map(lambda job: job(), jobs, n_jobs)
+    n_classes = len(trained.classes_)
+    parts = [_unseen(image, dict(zip(held, judges, strict=True)), n_classes) for image in images]
+    unseen = Unseen(*map(np.concatenate, zip(*parts, strict=True)))
+    return Learnt(trained, unseen, len(parts[0].codes), len(images) - 1)
+
+
+def _episodes(log: Log) -> Ints:
+    """The runs or, where there is only one, its stretches of one label."""
+    if len(log.run_rows) == 1:
+        return episode_numbers(None, np.asarray(log.labels))
+    return log.run_numbers()
+
+
+def _examples(windows: Windows, codes: Ints, folds: Ints) -> Examples:
+    rows = windows.rows
+    warm_ups = np.cumsum(windows.outcomes == WARMING_UP)[rows]
+    begins = (np.diff(warm_ups, prepend=-1) != 0) | (np.diff(folds[rows], prepend=-2) != 0)
+    is_parked = windows.outcomes[rows] == PARKED
+    return Examples(windows.features, codes[rows], folds[rows], begins, is_parked)
+
+
+def _hastier(network: MLP) -> MLP:
+    return replace(network, epochs=math.ceil(_FOLD_EFFORT * network.epochs))
+
+
+def _train(network: MLP, images: list[Examples], fold: int | None, **keywords: Progress) -> MLP:
+    """Neighbouring windows are near copies, so large logs give only some of each class's."""
+    stride = math.ceil(len(images) * len(images[0].codes) / _TRAINING_WINDOWS)
+    features, codes = [], []
+    for turn, image in enumerate(images):
+        rows = np.flatnonzero(image.folds != fold)
+        firsts = np.unique(image.codes[rows], return_index=True)[1]
+        is_taken = np.arange(len(rows)) % stride == turn % stride
+        is_taken[firsts] = True
+        features.append(image.features[rows[is_taken]])
+        codes.append(image.codes[rows[is_taken]])
+    return replace(network).fit(np.concatenate(features), np.concatenate(codes), **keywords)
+
+
+def _mirrors(network: MLP, layout: Layout, log: Log, own: Examples, folds: Ints) -> list[Mirror]:
+    probe = _train(replace(network, epochs=math.ceil(network.epochs / 8)), [own], 0)
+    episodes = _episodes(log)
+    held_out = np.flatnonzero(np.isin(episodes, episodes[folds == 0]))
+    stride = math.ceil(len(held_out) / _ROWS_FOR_MIRRORS)
+    held_out = held_out[np.arange(len(held_out)) // (10 * layout.window_ticks) % stride == 0]
+    unbroken = Log(
+        log.time[held_out],
+        log.values[held_out],
+        log.channels,
+        np.asarray(log.labels)[held_out],
+        episodes[held_out],
+    )
+
+    def classify(image: Log) -> tuple[Ints, Ints]:
+        found = log_windows(layout, image, stride=4)
+        return np.asarray(image.labels)[found.rows], probe.predict(found.features)
+
+    return find_mirrors(layout, unbroken, classify, len(probe.classes_))
+
+
+def _unseen(image: Examples, judges: dict[int, MLP], n_classes: int) -> Unseen:
+    logits = np.empty((len(image.codes), n_classes), np.float32)
+    for fold, judge in judges.items():
+        logits[image.folds == fold] = judge.logits(image.features[image.folds == fold])
+    rows = image.folds >= 0
+    return Unseen(logits[rows], image.codes[rows], image.begins[rows], image.is_parked[rows])

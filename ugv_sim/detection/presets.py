@@ -1,0 +1,46 @@
+"""Recipes for a detector: our own, and the vehicle paper's two."""
+
+from typing import NamedTuple
+
+from nn_lite import MLP, count_parameters
+from ugv_sim.detection.layout import Layout
+
+
+class Preset(NamedTuple):
+    depth: int | None = None
+    """L, the samples of the paper's window. None for our own features and alarm filter."""
+    tick: float | None = None
+    """Seconds between those samples; None for the log's own."""
+    vote_seconds: float = 0
+    hidden: tuple[int, ...] = ()
+
+
+PRESETS = {
+    "default": Preset(),
+    "paper": Preset(depth=20, tick=0.13, vote_seconds=13, hidden=(128, 128, 128)),
+    "paper-simulation": Preset(depth=10, vote_seconds=1, hidden=(256, 256, 256)),
+}
+
+
+def untrained_network(preset: Preset, layout: Layout, n_classes: int, n_windows: int) -> MLP:
+    if layout.is_raw:
+        return MLP(hidden=preset.hidden, dropout=0.3, optimizer="sgd", momentum=0.95, epochs=15)
+    batch_size = min(max(n_windows // 250, 16), 256)
+    if len(layout.sensors):
+        hidden = widest(layout.n_features, n_classes, 20_000)
+        return MLP(hidden=hidden, dropout=0.1, weight_decay=0.05, batch_size=batch_size, epochs=25)
+    hidden = widest(layout.n_features, n_classes, 2_000)
+    return MLP(
+        hidden=hidden, learning_rate=0.02, weight_decay=0.005, batch_size=batch_size, epochs=25
+    )
+
+
+def widest(n_features: int, n_classes: int, max_parameters: int) -> tuple[int, int]:
+    """Two hidden layers within this many parameters, if that leaves them from 16 to 64 wide."""
+    fitting = (
+        width
+        for width in range(64, 16, -1)
+        if count_parameters([n_features, width, width, n_classes]) <= max_parameters
+    )
+    width = next(fitting, 16)
+    return width, width

@@ -1,0 +1,176 @@
+"""A window layout from a training log: its rates, units, ranges and correlations."""
+
+import math
+
+import numpy as np
+
+from faultscout_base.arrays import Float32s, Floats, Ints
+from faultscout_base.checks import MAX_COLUMNS, require
+from nn_lite.scaling import Scaling, fit_scaling
+from ugv_sim.detection.arithmetic import twiddles
+from ugv_sim.detection.channels import Roles
+from ugv_sim.detection.layout import MAX_WINDOW_TICKS, Layout
+from ugv_sim.log import Log
+
+DRIVEN_SHARE = 0.05
+"""A command counts as driving above this share of the largest in training."""
+_ROWS_SURVEYED = 200_000
+_HOPS_WITH_POSE, _HOPS_WITHOUT = 14, 10
+_SPAN_SHARES = (0, 0.07, 0.28, 1)
+_BANDS = 12
+_RADIANS, _DEGREES = 2 * math.pi, 360.0
+
+
+def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | None) -> Layout:
+    """`depth` is the L of the vehicle paper's windows, or None for our own features."""
+    sample = _spread_over_runs(log)
+    usual, long = np.array([_intervals(sample, name) for name in log.channels]).T
+    tick, hop_ticks, window_hops = _clock(usual.min(), window_seconds, depth, len(roles.pose) > 0)
+    window_ticks = hop_ticks * window_hops
+
+    is_raw = depth is not None
+    moving = roles.commands if len(roles.pose) and not is_raw else roles.commands[:0]
+    sensors = np.setdiff1d(np.arange(len(log.channels)), [*roles.pose, *moving])
+    scaling = _robust_scaling(log.values[:, sensors], [log.channels[at] for at in sensors])
+    size = max(2, 1 << (window_ticks - 1).bit_length())
+    largest = np.abs(log.values).max(axis=0, where=np.abs(log.values) < 1e30, initial=0)
+    layout = Layout(
+        tick=np.float32(tick),
+        hop_ticks=hop_ticks,
+        window_hops=window_hops,
+        is_raw=is_raw,
+        patience=np.maximum(3 * long, max(2.5, 0.105 * window_ticks) * tick).astype(np.float32),
+        largest=largest,
+        pose=roles.pose,
+        turn=_split_turn(_whole_turn(sample.values[:, roles.pose])),
+        top_speed=np.float32(_top_speed(sample, roles.pose[:2], tick)),
+        commands=roles.commands,
+        driven_above=np.float32(DRIVEN_SHARE * largest[roles.commands].max(initial=0)),
+        command_axes=_principal_axes(sample.values[:, roles.commands])[: len(moving)],
+        spans=np.unique(np.ceil(np.multiply(_SPAN_SHARES, window_hops).round(6)).astype(np.int64)),
+        sensors=sensors,
+        sensor_scaling=scaling,
+        whitening=_whitening(scaling.apply(sample.values[:, sensors]), window_ticks),
+        taper=_taper(window_ticks),
+        roots=twiddles(size),
+        bands=_bands(size) if len(sensors) and not is_raw else np.ones(1, np.int64),
+    )
+    require(
+        layout.n_features <= MAX_COLUMNS,
+        f"A window would have {layout.n_features:,} features; the limit is {MAX_COLUMNS:,}. "
+        "Use fewer channels or a smaller depth.",
+    )
+    return layout
+
+
+def _spread_over_runs(log: Log) -> Log:
+    """Stretches of consecutive rows from all over the log."""
+    numbers = np.arange(len(log))
+    in_order = np.concatenate([numbers[rows] for rows in log.run_rows])
+    return log.take(in_order[numbers // 1_000 % math.ceil(len(log) / _ROWS_SURVEYED) == 0])
+
+
+def _intervals(log: Log, channel: str) -> tuple[float, float]:
+    """The mean time between a channel's values, gaps aside, and a time that is seldom exceeded."""
+    steps = np.diff(log.time[np.isfinite(log[channel])])
+    steps = steps[steps > 0]
+    require(len(steps), f"Channel {channel!r} needs values at two or more rising times.")
+    long = float(np.quantile(steps, 0.9, method="lower"))
+    return float(steps[steps <= 1.5 * long].mean()), long
+
+
+def _clock(
+    interval: float, window_seconds: float | None, depth: int | None, has_pose: bool
+) -> tuple[float, int, int]:
+    """A tick's seconds, the ticks of a hop and the hops of a window."""
+    if depth is not None:
+        return window_seconds / depth if window_seconds else interval, 1, depth
+    seconds = window_seconds or max(1.0, 10 * interval)
+    ticks = round(seconds / interval)
+    require(
+        2 <= ticks <= MAX_WINDOW_TICKS - _HOPS_WITH_POSE,
+        f"Samples come every {interval:.3g} s, so a window of {seconds:g} s would hold {ticks:,}; "
+        f"from 2 to {MAX_WINDOW_TICKS - _HOPS_WITH_POSE:,} are allowed. Choose another window.",
+    )
+    hop_ticks = max(round(ticks / (_HOPS_WITH_POSE if has_pose else _HOPS_WITHOUT)), 1)
+    return interval, hop_ticks, ticks // hop_ticks
+
+
+def _whole_turn(poses: Floats) -> float:
+    """Radians or degrees: whichever makes the robot move more steadily along its heading."""
+    poses = poses[np.isfinite(poses).all(axis=1)]
+    if not poses.size or np.abs(poses[:, 2]).max() <= _RADIANS:
+        return _RADIANS
+    if np.array_equal(poses[:, 0], poses[:, 2]):  # with no position, only a wrap can tell
+        return _DEGREES if np.any(np.abs(np.abs(np.diff(poses[:, 2])) - 355) < 6) else _RADIANS
+    poses = poses[::10]
+    moves = np.diff(poses[:, 0] + 1j * poses[:, 1])
+    lengths = np.abs(moves)
+    courses = np.minimum(lengths, np.quantile(lengths, 0.9) if len(moves) else 0)
+    courses = courses * np.exp(2j * np.angle(moves))  # doubled, so that reversing counts too
+
+    def agreement(turn: float) -> float:
+        return abs((courses * np.exp(-4j * np.pi * poses[1:, 2] / turn)).sum())
+
+    return max(_RADIANS, _DEGREES, key=agreement)
+
+
+def _split_turn(turn: float) -> Float32s:
+    short = math.floor(turn * 32) / 32  # so few bits that its multiples are exact
+    return np.array([short, turn - short, 1 / turn], np.float32)
+
+
+def _top_speed(log: Log, position: Ints, tick: float) -> float:
+    """Ten times what training seldom exceeds."""
+    known = np.isfinite(log.values[:, position]).all(axis=1)
+    moves = np.abs(np.diff(log.values[known][:, position], axis=0)).max(axis=1, initial=0)
+    speeds = moves / np.maximum(np.diff(log.time[known]), tick)
+    speeds = speeds[speeds > 0]
+    return 10 * float(np.quantile(speeds, 0.95)) if len(speeds) else math.inf
+
+
+def _principal_axes(commands: Floats) -> Float32s:
+    """Small differences between commands get axes of their own. Those that never vary get none."""
+    known = commands[np.isfinite(commands).all(axis=1)]
+    if len(known) <= commands.shape[1] or not known.any():
+        return np.eye(commands.shape[1], dtype=np.float32)
+    _, sizes, axes = np.linalg.svd(known, full_matrices=False)
+    return np.ascontiguousarray(axes[sizes > 1e-6 * sizes[0]], np.float32)
+
+
+def _robust_scaling(readings: Floats, names: list[str]) -> Scaling:
+    """From the median and the quartiles, which rare extremes do not move."""
+    readings = np.where(np.abs(readings) < 1e30, readings, np.nan)
+    plain = fit_scaling(readings, names)
+    centre, gain = plain.centre.copy(), plain.gain.copy()
+    for column in np.flatnonzero(gain):
+        known = readings[:, column][~np.isnan(readings[:, column])]
+        low, median, high = np.quantile(known[:: math.ceil(len(known) / 50_000)], [0.25, 0.5, 0.75])
+        if (high - low) * gain[column] > 1e-3:
+            gain[column] = 1 / (high - low)
+            is_short = centre[column] == np.float32(centre[column])
+            centre[column] = np.float32(median) if is_short else median
+    return Scaling(centre, gain)
+
+
+def _whitening(readings: Float32s, window_ticks: int) -> Float32s:
+    """The symmetric matrix that gives the windows' standardised means unit covariance."""
+    count, n_sensors = len(readings) // window_ticks, readings.shape[1]
+    if count < 10 * n_sensors or n_sensors < 2:
+        return np.eye(n_sensors, dtype=np.float32)
+    means = readings[: count * window_ticks].reshape(count, window_ticks, -1).mean(1, np.float64)
+    spread = means.std(axis=0) + 1e-12
+    sizes, axes = np.linalg.eigh(np.cov((means / spread).T))
+    matrix = axes / np.sqrt(sizes.clip(min=0) + 1e-4) @ axes.T / spread
+    return np.ascontiguousarray(matrix * (spread > 1e-9), np.float32)
+
+
+def _taper(n_ticks: int) -> Float32s:
+    """Half a sine wave, scaled so that white noise has its variance as the power of each bin."""
+    taper = np.sin(np.pi * (np.arange(n_ticks) + 0.5) / n_ticks)
+    return (taper / np.linalg.norm(taper)).astype(np.float32)
+
+
+def _bands(size: int) -> Ints:
+    """Narrow at low frequencies, and wider further up."""
+    return np.unique(1 + np.rint(size // 2 * np.linspace(0, 1, _BANDS + 1) ** 1.7)).astype(np.int64)
