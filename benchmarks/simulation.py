@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.harness import Bench, median_seconds
 from faultscout_base.threads import thread_count
-from ugv_sim.vehicle import PaperVehicle, Rosbot, paper_route, simulate, simulate_fleet
+from ugv_sim.vehicle import VEHICLES, PaperVehicle, paper_route, simulate, simulate_fleet
 from ugv_sim.vehicle.control import NO_NOISE
 from ugv_sim.vehicle.parameters import GRAVITY
 
@@ -38,7 +38,7 @@ def run(bench: Bench) -> None:
             bench.record(f"{job}, largest gap", 1e3 * gap, "mm", at_most=10)
             bench.race(job, ours, {peer: call}, at_least=target, rounds=3)
     runs = 4 if bench.quick else 40
-    for name, vehicle in {"paper": PaperVehicle(), "rosbot": Rosbot()}.items():
+    for name, vehicle in VEHICLES.items():
         fleet = partial(simulate_fleet, vehicle, runs, seconds=30)
         times = median_seconds({"one": partial(fleet, n_jobs=1), "all": fleet}, rounds=3)
         bench.record(f"{name} fleet, one thread", runs * 30 / times["one"], "x real time")

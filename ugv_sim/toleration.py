@@ -1,13 +1,14 @@
 """Carrying on after a fault (the paper's section 4): how fast is safe, and slowing to that."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from faultscout_base.checks import check_number
-from ugv_sim.vehicle import WHEELS, Fault, Route, Simulation, Vehicle, circle
+from faultscout_base.checks import check_number, require
+from ugv_sim.detection import Detector, Event, Monitor, State
+from ugv_sim.vehicle import WHEELS, Fault, Route, Simulation, Trace, Vehicle, circle
 from ugv_sim.vehicle.faults import label_of
-from ugv_sim.vehicle.simulation import model_of
+from ugv_sim.vehicle.simulation import model_of, nearest_rate
 
 ERROR_LIMIT = 0.1
 """Equation 40's limit on the mean of (X - X_r)² + (Y - Y_r)², in m²."""
@@ -18,6 +19,10 @@ _SEARCH_TOLERANCE = 0.002
 # A vehicle at its limit has nothing in hand to get back to the route, so the route slows further.
 _PACE_MARGIN = 0.8
 _SPEED_MARGIN = 0.95
+_REACTION_SECONDS = 0.05
+_DOUBT_LIMIT = 0.7
+_DOUBT_SECONDS = 0.5  # the time constant of its running mean
+_CAREFUL_SECONDS = 5.0
 
 
 class Slowdown(NamedTuple):
@@ -30,6 +35,61 @@ class Slowdown(NamedTuple):
     speed_limit: float
 
 
+class Mission(NamedTuple):
+    trace: Trace
+    events: list[Event]
+    """The monitor's changes of state."""
+    slowdowns: list[tuple[float, Slowdown]]
+    """Each change of pace, with its time."""
+
+
+def tolerate(
+    simulation: Simulation,
+    detector: Detector,
+    plan: Mapping[str, Slowdown],
+    seconds: float,
+    *,
+    cautious: bool = True,
+) -> Mission:
+    """Drive for this long with a monitor on the log, and slow down as planned when it alarms.
+
+    An alarm's slowdown lasts, because a fault shows less at low speed. A fault that the plan
+    lacks gets its slowest entry.
+
+    At speed, a fault saturates both motors of its side, and then the monitor may be unable to
+    name it. So a `cautious` vehicle also takes the slowest entry for a few seconds whenever the
+    monitor doubts its health, which frees the motors for it to tell.
+    """
+    check_number("seconds", seconds, _REACTION_SECONDS)
+    require(plan, "The plan needs at least one slowdown.")
+    require(detector.alarm_.healthy >= 0, "A detector with no healthy class raises no alarms.")
+    monitor, end = detector.monitor(simulation.channels), simulation.time + seconds
+    current = lasting = Slowdown(simulation.pace, simulation.vehicle.controller.speed_limit)
+    slowest, doubt, careful_until = min(plan.values()), 0.0, -math.inf
+    chunks, events, slowdowns = [], [], []
+    while end - simulation.time > 1e-6:
+        chunks.append(simulation.advance(min(_REACTION_SECONDS, end - simulation.time)))
+        for event in monitor.push_many(chunks[-1].log.time, chunks[-1].log.values):
+            events.append(event)
+            if event.state == State.FAULT:
+                lasting = min(lasting, plan.get(event.label, slowest))
+        doubt += (_doubt(monitor) - doubt) * _REACTION_SECONDS / _DOUBT_SECONDS
+        if cautious and doubt > _DOUBT_LIMIT:
+            careful_until = simulation.time + _CAREFUL_SECONDS
+        wanted = min(lasting, slowest) if simulation.time < careful_until else lasting
+        if wanted != current:
+            simulation.set_pace(*(current := wanted))
+            slowdowns.append((simulation.time, wanted))
+    return Mission(Trace.join(chunks), events, slowdowns)
+
+
+def _doubt(monitor: Monitor) -> float:
+    """The latest window's probability of a fault, unless an alarm has settled the matter."""
+    if monitor.state not in (State.HEALTHY, State.CANNOT_TELL):
+        return 0.0
+    return 1 - list(monitor.probabilities.values())[monitor.detector.alarm_.healthy]
+
+
 def fastest_pace(
     vehicle: Vehicle, route: Route, faults: Sequence[Fault] = (), *, at_most: float = 1.0
 ) -> float:
@@ -38,13 +98,11 @@ def fastest_pace(
     The vehicle starts at rest on the route. The answer is 0 if not even a crawl will do.
     """
     check_number("at_most", at_most, 0.01, 100)
-    period = vehicle.controller.period
-    rate = 1 / (period * math.ceil(0.05 / period))
 
     def holds(pace: float) -> bool:
-        simulation = Simulation(vehicle, route, faults, rate=rate)
+        simulation = Simulation(vehicle, route, faults, rate=nearest_rate(vehicle, 20))
         simulation.set_pace(pace)
-        return bool(simulation.advance(route.seconds / pace).squared_error.mean() <= ERROR_LIMIT)
+        return simulation.advance(route.seconds / pace).mean_squared_error <= ERROR_LIMIT
 
     safe = too_fast = at_most
     while not holds(safe):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from faultscout.cli.console import progress, remark, say
+from faultscout.cli.console import progress, remark, say, say_json
 
 _VEHICLE = "paper|rosbot|FILE.toml"
 _ROUTE_HELP = "One of the paper's equations (26-31, 33-38), or a table of time, x and y."
@@ -20,6 +20,13 @@ class Kind(StrEnum):
     NONE = "none"
 
 
+class Wheel(StrEnum):
+    FRONT_LEFT = "front_left"
+    FRONT_RIGHT = "front_right"
+    REAR_RIGHT = "rear_right"
+    REAR_LEFT = "rear_left"
+
+
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 
@@ -28,7 +35,7 @@ def simulate(
         str, Option(metavar=_VEHICLE, help="The paper's model, one with wheel slip, or your own.")
     ],
     out: Annotated[Path, Option(metavar="LOG", help="The CSV to write; - for standard output.")],
-    runs: Annotated[int, Option(help="Each has its own robot, route and fault.")] = 200,
+    runs: Annotated[int, Option(help="Each has its own robot, route and fault.")] = 400,
     seconds: Annotated[float, Option(help="The length of a run.")] = 30.0,
     rate: Annotated[float, Option(help="Rows a second.")] = 100.0,
     fault: Annotated[
@@ -38,7 +45,7 @@ def simulate(
     variation: Annotated[
         float, Option(help="The share by which mass, friction, motors and supply vary.")
     ] = 0.2,
-    mismatch: Annotated[float, Option(help="The share by which a robot's motors differ.")] = 0.0,
+    mismatch: Annotated[float, Option(help="The share by which a robot's motors differ.")] = 0.05,
     route: Annotated[
         list[str] | None,
         Option(metavar="N|FILE", help=f"{_ROUTE_HELP} Repeat for several.", show_default="random"),
@@ -86,3 +93,61 @@ def describe(vehicle: Annotated[str, Argument(metavar=_VEHICLE)] = "rosbot") -> 
     from faultscout.vehicle import description
 
     say(description.describe(description.read_vehicle(vehicle)))
+
+
+def drive(
+    model_file: Annotated[Path, Argument(metavar="MODEL", help="A file from `robot fit`.")],
+    vehicle: Annotated[
+        str | None, Option(metavar=_VEHICLE, show_default="the one with the model's channels")
+    ] = None,
+    fault: Annotated[Kind, Option(help="What goes wrong.")] = Kind.DEAD,
+    wheel: Annotated[Wheel, Option(help="Where it goes wrong.")] = Wheel.FRONT_RIGHT,
+    at: Annotated[float, Option(metavar="S", help="When it goes wrong.")] = 10.0,
+    seconds: Annotated[float, Option(min=1, max=3600, help="The length of the run.")] = 60.0,
+    route: Annotated[
+        str | None, Option(metavar="N|FILE", help=_ROUTE_HELP, show_default="a circle")
+    ] = None,
+    radius: Annotated[float, Option(help="The circle's, in m.")] = 1.0,
+    speed: Annotated[
+        float | None, Option(help="On the circle, in m/s.", show_default="95% of route_speed")
+    ] = None,
+    clockwise: Annotated[bool, Option("--clockwise", help="Circle the other way.")] = False,
+    seed: Seed = 0,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report.")] = None,
+    out: Annotated[Path | None, Option(metavar="LOG", help="Write the run's log.")] = None,
+) -> None:
+    """Simulate a fault at speed, detect it on line, and slow down to stay on the route."""
+    from faultscout.files import check_outputs, write_text
+    from faultscout.robot.summary import load_detector
+    from faultscout.vehicle import driving
+    from faultscout.vehicle.description import read_vehicle
+    from faultscout.vehicle.logs import write_log
+    from faultscout.vehicle.routes import read_route
+    from faultscout_base.checks import require
+    from ugv_sim.vehicle import Fault, circle
+
+    check_outputs([report, out], [model_file, vehicle, route])
+    require(
+        not route or (radius, speed, clockwise) == (1, None, False),
+        "--radius, --speed and --clockwise describe the circle. Leave them out with --route.",
+    )
+    detector = load_detector(model_file)
+    robot = driving.vehicle_for(detector, read_vehicle(vehicle) if vehicle else None)
+    speed = driving.usual_speed(robot) if speed is None else speed
+    path = (
+        read_route(route, seconds) if route else circle(radius, speed, seconds, clockwise=clockwise)
+    )
+    failure = None if fault == Kind.NONE else Fault(wheel.value, at, kind=fault.value)
+    drive = driving.drive(detector, robot, path, failure, seed)
+    if out:
+        write_log(out, drive.mission.trace.log)
+    if report:
+        from faultscout.reports.page import render_page
+        from faultscout.vehicle.report import drive_section
+
+        write_text(report, render_page(f"Driving with {model_file.name}", [drive_section(drive)]))
+    if as_json:
+        say_json(drive.figures())
+    else:
+        say("\n".join(drive.story()))

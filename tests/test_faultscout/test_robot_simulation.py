@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from faultscout import read_table
-from faultscout.vehicle.description import describe, read_vehicle
+from faultscout.vehicle.description import read_vehicle
 from ugv_sim.vehicle import VEHICLES, Rosbot, simulate_fleet
 
 SMALL = "--runs", 4, "--seconds", 3
@@ -33,8 +33,8 @@ def test_simulate_follows_a_users_route_into_a_pipe(run, tmp_path):
 
 
 @pytest.mark.parametrize("name", VEHICLES)
-def test_a_description_reads_back(tmp_path, name):
-    (tmp_path / "robot.toml").write_text(describe(VEHICLES[name]))
+def test_a_description_reads_back(run, tmp_path, name):
+    (tmp_path / "robot.toml").write_text(run("robot", "describe", name).out)
     assert read_vehicle("robot.toml") == VEHICLES[name]
 
 

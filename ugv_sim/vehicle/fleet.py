@@ -29,7 +29,7 @@ class Fleet:
     rate: float = 100.0
     variation: float = 0.2
     """Mass, inertia, friction, motors and supply each differ by up to this share between robots."""
-    mismatch: float = 0.0
+    mismatch: float = 0.05
     """Each of a robot's four motors differs in strength by up to this share besides."""
     faults: tuple[str, ...] = ("dead",)
     """Each run has one fault, and the runs take the wheels and these kinds in turn. () for none."""
@@ -90,7 +90,7 @@ def vary(vehicle: Vehicle, share: float, random: np.random.Generator) -> Vehicle
 
 def simulate_fleet(
     vehicle: Vehicle,
-    runs: int = 200,
+    runs: int = 400,
     *,
     n_jobs: int | None = -1,
     executor: Executor | None = None,

@@ -166,7 +166,7 @@ def _modified_clover(t: Floats) -> tuple[Floats, Floats]:
 
 def _times(seconds: float) -> Floats:
     check_number("A route's seconds", seconds, 0.1, MAX_SECONDS)
-    return np.arange(round(seconds / PERIOD) + 1) * PERIOD
+    return np.arange(round(seconds / PERIOD) + 1, dtype=np.float64) * PERIOD
 
 
 def _smooth(values: Floats, half_width: int = 50) -> Floats:

@@ -49,8 +49,12 @@ class Trace:
 
     @property
     def squared_error(self) -> Floats:
-        """(X - X_r)² + (Y - Y_r)² in m², whose mean equation 40 limits."""
+        """(X - X_r)² + (Y - Y_r)² in m². Equation 40 limits its mean."""
         return np.square(self.pose[:, :2] - self.target).sum(axis=1)
+
+    @property
+    def mean_squared_error(self) -> float:
+        return float(self.squared_error.mean())
 
     @classmethod
     def join(cls, chunks: Sequence[Self]) -> Self:
@@ -87,6 +91,7 @@ class Simulation:
             check_number("seed", seed, 0, whole=True)
         self.vehicle, self.route, self.faults = checked(vehicle), route, tuple(faults)
         self._model = model_of(vehicle)
+        self.channels: tuple[str, ...] = self._model.CHANNELS
         self._period = self.vehicle.controller.period
         self._strengths = _numbers("motor_strengths", motor_strengths, 4)
         require(self._strengths.min() >= 0, "motor_strengths must not be negative.")
@@ -131,7 +136,7 @@ class Simulation:
         log = Log(
             np.round(np.arange(first, last, self._ticks_per_row) * self._period, 9),
             self._telemetry(record),
-            self._model.CHANNELS,
+            self.channels,
             np.repeat(labels, [len(part) for part in records]),
         )
         return Trace(log, record[:, loop.POSE : loop.SENSED_POSE], record[:, loop.TARGET :])
@@ -169,7 +174,7 @@ class Simulation:
         pose = record[:, loop.SENSED_POSE : loop.VELOCITY]
         pose[:, 2] = (pose[:, 2] + np.pi) % (2 * np.pi) - np.pi
         commands = record[:, loop.COMMANDS : loop.TARGET]
-        if "x_dot" not in self._model.CHANNELS:
+        if "x_dot" not in self.channels:
             return np.hstack([pose, commands])
         velocity = record[:, loop.VELOCITY : loop.COMMANDS] + _noise(
             self._velocity_noise, len(record), sensors.velocity_noise, sensors.turn_rate_noise
@@ -182,16 +187,21 @@ def simulate(vehicle: Vehicle, route: Route, faults: Sequence[Fault] = (), **opt
     return Simulation(vehicle, route, faults, **options).advance(route.seconds)
 
 
+def nearest_rate(vehicle: Vehicle, rate: float) -> float:
+    """The rate of logging nearest to this that has whole control periods between rows."""
+    control_rate = 1 / vehicle.controller.period
+    return control_rate / max(1, round(control_rate / rate))
+
+
 def ticks_per_row(vehicle: Vehicle, rate: float) -> int:
     check_number("rate", rate, 0.1, 1e5)
-    control_rate = 1 / vehicle.controller.period
-    ticks = max(1, round(control_rate / rate))
+    control_rate, nearest = 1 / vehicle.controller.period, nearest_rate(vehicle, rate)
     require(
-        math.isclose(ticks * rate, control_rate, rel_tol=1e-3),
+        math.isclose(rate, nearest, rel_tol=1e-3),
         f"The log's rate must divide the controller's {control_rate:g} Hz, and {rate:g} Hz does "
-        f"not. Try {control_rate / ticks:.5g}.",
+        f"not. Try {nearest:.5g}.",
     )
-    return ticks
+    return round(control_rate / nearest)
 
 
 def _numbers(name: str, values: Any, count: int) -> Floats:

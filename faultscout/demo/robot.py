@@ -1,0 +1,42 @@
+"""The robot half of the demo: the steps of `robot simulate`, `fit`, `evaluate` and `drive`."""
+
+from pathlib import Path
+
+from faultscout.model_file import save
+from faultscout.reports.page import Section
+from faultscout.reports.robot import robot_sections
+from faultscout.vehicle import driving
+from faultscout.vehicle.logs import write_log
+from faultscout.vehicle.report import drive_section
+from faultscout_base.progress import Progress
+from ugv_sim import Detector, Fault, Log, Rosbot, circle, simulate_fleet
+from ugv_sim.detection.scores import score
+
+_SAMPLE_RUNS = 20  # written out, to try `robot watch` on
+_STORY = (
+    "A four-wheeled robot loses one motor, and sees only its own pose and its four motor commands. "
+    "The robot is simulated, and every figure comes from routes and robots that the detector did "
+    "not learn from. For a real robot, such a model is only a starting point."
+)
+
+
+def run(out: Path, progress: Progress) -> list[Section]:
+    vehicle = Rosbot()
+    progress("simulating", 0, 1)
+    detector = Detector().fit(simulate_fleet(vehicle, progress=progress), progress=progress)
+    save(detector, out / "robot.npz")
+
+    test = simulate_fleet(vehicle, seed=1, progress=progress)
+    write_log(out / "robot" / "test.csv", Log.from_runs(test.split_runs()[:_SAMPLE_RUNS]))
+    replay = detector.replay(test)
+    progress("driving", 0, 1)
+    route = circle(1.0, driving.usual_speed(vehicle), 60)
+    drive = driving.drive(detector, vehicle, route, Fault("front_right", start=10))
+
+    progress("drawing", 0, 1)
+    summary, *details = robot_sections(detector, test, replay, score(detector, test, replay))
+    return [
+        Section("Robot: which motor has failed?", [_STORY, *summary.blocks]),
+        *(Section(f"Robot: {title.lower()}", blocks) for title, blocks in details),
+        drive_section(drive, "Robot: carrying on after a fault"),
+    ]
