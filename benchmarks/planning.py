@@ -94,7 +94,10 @@ def _compare(bench: Bench, name: str, study: Study, seeds: tuple[int, ...]) -> N
         say(f"  {name}, seed {seed}: {model.choice}")
         tested = evaluate(model, study.test_X, study.test_y)
         curves["auto"].append(100 * tested.accuracy)
-        curves["auto, a fifth failing"].append(study.accuracy(model, _with_failures(study, seed)))
+        failing = _with_failures(study, seed)
+        curves["auto, a fifth failing"].append(study.accuracy(model, failing))
+        whole, holed = (model.score(X[::4], study.test_y[::4]) for X in (study.test_X, failing))
+        figures["lost to failing with no limit on steps", "points"].append(100 * (whole - holed))
         columns = advice.fixed_round(model, study.X, study.y, shortlist=20)
         fixed = advice.accuracy_of_round(model, study.test_X, study.test_y, columns)
         curves["fixed round"].append(100 * fixed)
@@ -167,10 +170,10 @@ def _small_set(bench: Bench, name: str, study: Study) -> None:
 
 
 def _leave_faults_out(bench: Bench, name: str, study: Study) -> None:
-    """The first class, normal running on tep, stays. Only the winning family is tried."""
+    """Each fault in turn is new to the model. Only the family that wins on tep is tried."""
     found: list[float] = []
     false: list[float] = []
-    for label in np.unique(study.y)[1 : 2 if bench.quick else None]:
+    for label in np.setdiff1d(study.y, ["normal"])[: 1 if bench.quick else None]:
         model = study.fit(AutoModel, 0, study.y != label, families=["gaussians"])
         is_new = study.test_y == label
         for flags, X in ((found, study.test_X[is_new]), (false, study.test_X[~is_new][::8])):

@@ -123,7 +123,10 @@ class AutoModel(PlantModel):
         counts = count_along(~np.isnan(matrix), trial.variables)
         given = np.pad(trial.variables >= 0, ((0, 0), (1, 0)), constant_values=True)
         self.calibration_ = self.calibration_.fitted_to(
-            trial.probabilities[given], counts[given], codes[given.nonzero()[0]]
+            trial.probabilities[given],
+            counts[given],
+            codes[given.nonzero()[0]],
+            capped=isinstance(trial.recipe, str),
         )
         if isinstance(self.chosen_, MixtureModel):
             peaks = np.append(np.sort(trial.surprise.max(axis=1)), NO_SURPRISE_LIMIT)

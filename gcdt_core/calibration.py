@@ -11,10 +11,10 @@ from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.checks import require
 from gcdt_core.belief import Belief
 
-_FLOORS = (1e-6, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1)
-_POWERS = (0.3, 0.45, 0.6, 0.7, 0.8, 0.9, 1.0, 1.15, 1.3)
+_FLOORS = (1e-9, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1)
+_POWERS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.15, 1.3)
 _FADES = (0.0, 0.02, 0.05, 0.1, 0.2)
-_CELLS_FITTED = 200_000
+_CELLS_FITTED = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,19 +40,23 @@ class Calibration:
             lowest, highest = low - margin, high + margin
         return cls(_FLOORS[0], 1.0, 0.0, np.fmax(lowest, -np.inf), np.fmin(highest, np.inf))
 
-    def fitted_to(self, probabilities: Floats, counts: Ints, codes: Ints) -> Self:
-        """The settings with the least log loss on held-out (answers, classes) probabilities."""
+    def fitted_to(self, probabilities: Floats, counts: Ints, codes: Ints, *, capped: bool) -> Self:
+        """The settings whose confidence best predicts which held-out answers are right.
+
+        A floor puts a cap on confidence. A tree's pure leaves need one. A mixture does not, and
+        under a cap its inspections might never be sure enough to stop.
+        """
         every = 1 + probabilities.size // _CELLS_FITTED
         probabilities, counts, codes = probabilities[::every], counts[::every], codes[::every]
-        losses = {}
-        for floor in _FLOORS:
+        right, errors = probabilities.argmax(axis=1) == codes, {}
+        for floor in _FLOORS if capped else _FLOORS[:1]:
             logs = np.log(probabilities + floor)
-            right = logs[np.arange(len(codes)), codes]
+            logs -= logs.max(axis=1, keepdims=True)
             for power, fade in product(_POWERS, _FADES):
                 powers = power / (1 + fade * counts)
-                totals = np.exp(logs * powers[:, None]).sum(axis=1)
-                losses[floor, power, fade] = np.mean(np.log(totals) - powers * right)
-        return type(self)(*min(losses, key=losses.__getitem__), self.lowest, self.highest)
+                confidence = 1 / np.exp(logs * powers[:, None]).sum(axis=1)
+                errors[floor, power, fade] = np.mean((confidence - right) ** 2)
+        return type(self)(*min(errors, key=errors.__getitem__), self.lowest, self.highest)
 
     def apply(self, probabilities: Floats, counts: Ints | int) -> Floats:
         powers = np.asarray(self.power / (1 + self.fade * counts))[..., None]

@@ -90,7 +90,7 @@ def test_calibration_undoes_overconfidence():
     codes = (random.random((20_000, 1)) > truth.cumsum(axis=1)).sum(axis=1)
     boastful, counts = truth ** (1 / 0.6), np.zeros(20_000, int)
     boastful /= boastful.sum(axis=1, keepdims=True)
-    calibration = Calibration.neutral(truth).fitted_to(boastful, counts, codes)
+    calibration = Calibration.neutral(truth).fitted_to(boastful, counts, codes, capped=False)
     np.testing.assert_allclose(calibration.apply(boastful, counts), truth, atol=0.02)
 
 
