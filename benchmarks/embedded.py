@@ -9,13 +9,15 @@ import numpy as np
 
 from benchmarks.harness import Bench
 from faultscout.exporting import trees
-from faultscout.exporting.kinds import program_for
+from faultscout.exporting.checking import check
+from faultscout.exporting.kinds import footprint, program_for
 from faultscout.exporting.writing import Writer
 from faultscout_base.arrays import Array
-from gcdt_core import DecisionTree, cooling_water
+from gcdt_core import AutoModel, DecisionTree, LayeredTree, PlantModel, cooling_water
 from gcdt_core.tree import LEAF, Tree
 from gcdt_core.trimming import trim
 from nn_lite import MLP, quantise
+from ugv_sim import Detector, Rosbot, simulate_fleet
 
 # emlearn needs a C library, which the compiler from pip does not have.
 GCC_CORTEX = (
@@ -42,6 +44,8 @@ class Built(NamedTuple):
 def run(bench: Bench) -> None:
     if not all(map(bench.peer, ("unicorn", "elftools", "ziglang"))):
         return
+    _detectors(bench)
+    _inspections(bench)
     if not shutil.which(GCC_CORTEX[0]):
         bench.report_missing(GCC_CORTEX[0])
         return
@@ -50,6 +54,58 @@ def run(bench: Bench) -> None:
     _tree(bench, emlearn)
     for hidden in [(16, 16)] if bench.quick else [(16, 16), (128, 128)]:
         _network(bench, emlearn, hidden)
+
+
+def _detectors(bench: Bench) -> None:
+    """Five classes of the simulated four-wheel robot; scored on runs of another seed."""
+    train = simulate_fleet(Rosbot(), 20 if bench.quick else 400)
+    test = simulate_fleet(Rosbot(), 5 if bench.quick else 100, seed=1)
+    model = Detector(epochs=1 if bench.quick else None).fit(train)
+    program = program_for(model, int8=True)
+    rows = program.replay.read(test)
+    _whole(bench, "detector, float", model, False, rows[:1000])
+    _whole(bench, "detector, int8", model, True, rows[:1000], (8192, 1024, 10_000))
+    lost = model.evaluate(test).accuracy - model.evaluate(test, int8=True).accuracy
+    bench.record("detector, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
+    from faultscout.exporting.emulating import run_on_chip
+
+    wrong = check(program, rows, run_on_chip).mismatches
+    bench.record(f"detector, int8, mismatches in {len(rows):,} samples", wrong, at_most=0)
+    if not bench.quick:
+        paper = Detector(preset="paper", epochs=1).fit(test)
+        _whole(bench, "the paper's detector, float", paper, False)
+        _whole(bench, "the paper's detector, int8", paper, True)
+
+
+def _inspections(bench: Bench) -> None:
+    train, test, _ = cooling_water.simulate(0, every=60 if bench.quick else 4)
+    settings: dict[str, Any] = {"monitored": cooling_water.MONITORED}
+    models: dict[str, PlantModel] = {"LDT": LayeredTree(**settings)}
+    for family in () if bench.quick else ("gaussians", "histograms"):
+        models[family] = AutoModel(families=[family], **settings)
+    for name, model in models.items():
+        model.fit(train.X, train.fault, train.episode)
+        _whole(bench, f"inspection, {name}", model, False, test.X[:: len(test.X) // 3][:3])
+
+
+def _whole(
+    bench: Bench,
+    name: str,
+    model: Any,
+    int8: bool,
+    rows: Array | None = None,
+    targets: tuple[int, int, int] | tuple[None, None, None] = (None, None, None),
+) -> None:
+    """A whole export, built by the compiler from pip, beside what its header states."""
+    from faultscout.exporting.emulating import measure
+
+    stated, built = footprint(model, int8), measure(model, int8, rows)
+    bench.record(f"{name}, flash", built.flash_bytes, "bytes", at_most=targets[0])
+    bench.record(f"{name}, flash stated", stated.flash_bytes, "bytes", at_least=built.flash_bytes)
+    bench.record(f"{name}, RAM", built.ram_bytes, "bytes", at_most=targets[1])
+    bench.record(f"{name}, RAM stated", stated.ram_bytes, "bytes", at_least=built.ram_bytes)
+    bench.record(f"{name}, mean instructions", built.instructions)
+    bench.record(f"{name}, most instructions", built.most_instructions, at_most=targets[2])
 
 
 def _tree(bench: Bench, emlearn: Any) -> None:
@@ -66,7 +122,7 @@ def _tree(bench: Bench, emlearn: Any) -> None:
         twin = _scikit_tree(ours.tree_, X, y)
         converted = emlearn.convert(twin, method="inline", dtype="float")
         source = converted.save(name="peer", include_proba=False)
-        theirs = _build(source, f"peer_predict(row, {X.shape[1]})", rows, emlearn.includedir)
+        theirs = _build(source, f"peer_predict(row, {X.shape[1]})", rows, f"-I{emlearn.includedir}")
         _record(bench, "tree, emlearn", theirs)
         bench.record("tree, emlearn, wrong", np.sum(theirs.labels != twin.predict(rows)))
         bench.record("tree, less flash", theirs.flash_bytes / built.flash_bytes, "x", at_least=3.5)
@@ -81,6 +137,9 @@ def _network(bench: Bench, emlearn: Any, hidden: tuple[int, ...]) -> None:
     model, rows = MLP(hidden=hidden, epochs=5).fit(X[:cut], y[:cut]), X[cut:]
     floats = _record(bench, f"{name}, float", _build_ours(model, rows))
     integers = _record(bench, f"{name}, int8", _build_ours(model, rows, int8=True))
+    _record(
+        bench, f"{name}, int8 in plain C", _build_ours(model, rows, True, "-U__ARM_FEATURE_DSP")
+    )
     wrong = np.sum(integers.labels != quantise(model).predict(rows))
     bench.record(f"{name}, int8, rows that differ from Python", wrong, at_most=0)
     lost = np.mean(floats.labels == y[cut:]) - np.mean(integers.labels == y[cut:])
@@ -88,7 +147,9 @@ def _network(bench: Bench, emlearn: Any, hidden: tuple[int, ...]) -> None:
     if not emlearn:
         return
     source = _emlearn_network(emlearn, model).save(name="peer")
-    theirs = _build(source, "peer_predict(row, 140)", rows[:_COUNTED_ROWS], emlearn.includedir)
+    theirs = _build(
+        source, "peer_predict(row, 140)", rows[:_COUNTED_ROWS], f"-I{emlearn.includedir}"
+    )
     _record(bench, f"{name}, emlearn", theirs)
     assert np.array_equal(theirs.labels, floats.labels[:_COUNTED_ROWS])
     for ratio, value, target in [
@@ -124,19 +185,19 @@ def _scikit_tree(tree: Tree, X: Array, y: Array) -> Any:
     return twin
 
 
-def _build_ours(model: Any, rows: Array, int8: bool = False) -> Built:
+def _build_ours(model: Any, rows: Array, int8: bool = False, flag: str = "-I.") -> Built:
     header, source = Writer(program_for(model, int8)).library().values()
-    return _build(source.replace('#include "model.h"', header), "model_predict(row)", rows)
+    return _build(source.replace('#include "model.h"', header), "model_predict(row)", rows, flag)
 
 
-def _build(source: str, call: str, rows: Array, includes: str = ".") -> Built:
+def _build(source: str, call: str, rows: Array, flag: str) -> Built:
     """Link only what `call` needs, run it on every row, and count on the first few."""
     from faultscout.exporting.emulating import link
 
     wrapper = f"int classify(const float *row) {{ return {call}; }}"
     with TemporaryDirectory() as name:
         Path(name, "all.c").write_text(f"{source}\n{wrapper}\n{_LOOP}")
-        sources = [f"-I{includes}", "all.c", "-lm"]
+        sources = [flag, "all.c", "-lm"]
         alone = link(Path(name), sources, ["classify"], GCC_CORTEX)
         chip = link(Path(name), sources, ["classify_rows"], GCC_CORTEX)
     cells, labels = np.ascontiguousarray(rows, np.float32), np.zeros(len(rows), np.int32)

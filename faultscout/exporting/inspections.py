@@ -6,7 +6,7 @@ import numpy as np
 
 from faultscout.exporting.beliefs import belief_of
 from faultscout.exporting.close_calls import first_close_call
-from faultscout.exporting.program import EITHER, Answers, Program, Replay, narrow, table_reader
+from faultscout.exporting.program import EITHER, Answers, Program, Replay, narrow, read_rows
 from faultscout_base.arrays import Floats
 from gcdt_core import AutoModel, PlantModel
 from gcdt_core.tree import likeliest
@@ -51,7 +51,7 @@ def inspection_program(model: PlantModel) -> Program:
             "inspection_replay.c",
             partial(_answer, model, steps),
             belief.vectors,
-            table_reader(model.feature_names_in_, n_inputs),
+            partial(read_rows, model.feature_names_in_, n_inputs),
             entry="tell",
             cell=belief.real,
             tolerance=belief.tolerance,

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from faultscout.exporting.program import EITHER, Answers, Program, Replay, narrow, table_reader
+from faultscout.exporting.program import EITHER, Answers, Program, Replay, narrow, read_rows
 from faultscout_base.arrays import Array, Floats
 from nn_lite import MLP, quantise
 from nn_lite.int8 import Int8Network
@@ -18,7 +18,7 @@ TOLERANCE = 1e-4
 _ROUNDING = 2e-6
 """What summing in another order can do to a logit, as a share of the row's largest signal."""
 _CODE_BYTES = {False: 1200, True: 1400}
-_STACK_BYTES = 224
+_STACK_BYTES, _WRAPPER_STACK_BYTES = 176, 48
 _TESTED_ROWS = 6
 
 
@@ -49,14 +49,14 @@ def network_program(model: MLP, int8: bool) -> Program:
             "mlp_replay.c",
             partial(_answer, model, int8),
             partial(_vectors, model),
-            table_reader(model.feature_names_in_, n_inputs),
+            partial(read_rows, model.feature_names_in_, n_inputs),
             entry="predict",
             cell=real,
             tolerance=TOLERANCE,
             rounds_rows=True,
         ),
         code_bytes=network.code_bytes,
-        ram_bytes=network.stack_bytes,
+        ram_bytes=network.stack_bytes + _WRAPPER_STACK_BYTES + 4 * len(model.classes_),
         work=f"{network.work} a prediction",
     )
 
@@ -91,7 +91,7 @@ def c_network(model: MLP, int8: bool) -> CNetwork:
         },
         sources=["exponential.c", "network.c", f"network_{'int8' if int8 else 'float'}.c"],
         code_bytes=_CODE_BYTES[int8],
-        stack_bytes=_STACK_BYTES + n_signals * (2 if int8 else 4) + 4 * widths[-1],
+        stack_bytes=_STACK_BYTES + n_signals * (2 if int8 else 4),
         work=f"{sum(a * b for a, b in pairwise(padded)):,} multiply-adds",
     )
 
@@ -109,7 +109,7 @@ def float_answers(model: MLP, rows: Array) -> Answers:
 
 def _float_parts(model: MLP) -> tuple[dict[str, float], dict[str, Array]]:
     layers = [(_pad(weights.T), _pad(biases)) for weights, biases in model.layers]
-    return {"LOGIT_SCALE": 1.0, "INPUT_LIMIT": float(LIMIT)}, {
+    return {"LOGIT_SCALE": 1.0, "SIGNAL_LIMIT": float(LIMIT)}, {
         "gains": model.network_.scaling.gain,
         "weights": np.concatenate([_by_four_units(weights) for weights, _ in layers]),
         "biases": np.concatenate([biases for _, biases in layers]),
@@ -127,7 +127,7 @@ def _int8_parts(network: Int8Network) -> tuple[dict[str, float], dict[str, Array
     def by_unit(values: Array) -> Array:
         return np.concatenate([_pad(part) for part in np.split(values, np.cumsum(units)[:-1])])
 
-    return {"LOGIT_SCALE": network.logit_scale, "INPUT_LIMIT": float(network.limits[0])}, {
+    return {"LOGIT_SCALE": network.logit_scale, "SIGNAL_LIMIT": float(network.limits[0])}, {
         "gains": network.scaling.gain,
         "weights": np.concatenate([_by_four_units(matrix) for matrix in words]),
         "biases": by_unit(network.biases),

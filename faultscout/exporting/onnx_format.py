@@ -37,7 +37,7 @@ class _Graph:
         return name
 
 
-def write_onnx(model: MLP, path: Path) -> None:
+def write_onnx(model: MLP, classes: list[Any], path: Path) -> None:
     """`input` (rows, inputs) gives `probabilities` (rows, classes) and `label`, a class's index."""
     graph, real = _Graph(), np.dtype(networks.real_type(model))
     logits = _logits(graph, model, real)
@@ -55,7 +55,7 @@ def write_onnx(model: MLP, path: Path) -> None:
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
     )
-    names = {"inputs": model.variable_names, "classes": model.classes_.tolist()}
+    names = {"inputs": model.variable_names, "classes": classes}
     helper.set_model_props(file, {key: json.dumps(texts) for key, texts in names.items()})
     checker.check_model(file)
     with atomic_write(path) as stream:

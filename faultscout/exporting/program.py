@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from os import PathLike
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from faultscout.files import PathLike
+from faultscout_base import checks
 from faultscout_base.arrays import Array
 from faultscout_base.checks import require
 
@@ -43,8 +44,8 @@ class Replay:
     """The twin, on (rows, cells) float64."""
     vectors: Callable[[], Array]
     """A few rows for the self-test."""
-    read: Callable[[PathLike], Array]
-    """The rows of a user's table."""
+    read: Callable[[Any], Array]
+    """The rows of a user's table, or of their data in Python."""
     entry: str
     """The public function whose instructions are counted, without its prefix."""
     cell: type = np.float32
@@ -118,21 +119,22 @@ def table_bytes(tables: Mapping[str, Array]) -> int:
     return sum(sizes) + has_doubles * _DOUBLES_CODE_BYTES
 
 
-def table_reader(names: Sequence[str] | None, n_columns: int) -> Callable[[PathLike], Array]:
-    """Reads a model's inputs from a table: by name, or in order if the model has no names."""
-
-    def read(path: PathLike) -> Array:
+def read_rows(names: Sequence[str] | None, n_columns: int, source: Any) -> Array:
+    """A model's inputs from a path, array or data frame: by name, or else in order."""
+    if isinstance(source, str | PathLike):
         from faultscout.tables import read_table
 
-        table = read_table(path)
-        require(
-            names or len(table.columns) == n_columns,
-            f"{table.source}: has {len(table.columns)} columns. The model's inputs have no names, "
-            f"so give it exactly its {n_columns}, in order.",
-        )
-        return table.numbers(names or table.columns)
-
-    return read
+        table = read_table(source)
+        rows = table.numbers(names or table.columns)
+    else:
+        rows = checks.as_matrix(source, names)
+        checks.refuse_infinite(rows)
+    require(
+        rows.shape[1] == n_columns,
+        f"The rows to check have {rows.shape[1]} columns. Without names to match them by, give "
+        f"exactly the model's {n_columns}, in order.",
+    )
+    return rows
 
 
 def _padded(size: int) -> int:

@@ -10,8 +10,8 @@ from faultscout.exporting.program import (
     Program,
     Replay,
     narrow,
+    read_rows,
     table_bytes,
-    table_reader,
 )
 from faultscout_base.arrays import Array, Floats, Ints
 from faultscout_base.checks import require
@@ -44,7 +44,7 @@ def tree_program(model: DecisionTree) -> Program:
             "tree_replay.c",
             partial(_answer, model),
             partial(tree_vectors, tree, n_inputs),
-            table_reader(model.feature_names_in_, n_inputs),
+            partial(read_rows, model.feature_names_in_, n_inputs),
             entry="predict",
             cell=real,
         ),

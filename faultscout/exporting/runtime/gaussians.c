@@ -34,7 +34,7 @@ typedef struct {
     float mean, variance, seen[MODEL_N_FACTORS];
 } model_forecast;
 
-MODEL_SHARED static void model_foresee(
+MODEL_OUT_OF_LINE static void model_foresee(
     const model_belief *belief, int k, int variable, model_forecast *forecast)
 {
     const model_component *component = &belief->components[k];

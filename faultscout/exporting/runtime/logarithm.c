@@ -1,5 +1,5 @@
 /* The natural logarithm of a finite x above 0, within a few units of the last place. */
-MODEL_SHARED static float model_log(float x)
+MODEL_OUT_OF_LINE static float model_log(float x)
 {
     float doublings = 0.0f, ratio, square, series;
 

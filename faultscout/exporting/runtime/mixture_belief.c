@@ -13,7 +13,7 @@ static void model_belief_reset(model_inspection *inspection)
     }
 }
 
-MODEL_SHARED static void model_belief_observe(model_inspection *inspection, int variable)
+MODEL_OUT_OF_LINE static void model_belief_observe(model_inspection *inspection, int variable)
 {
     if (model_used[variable] && !model_is_missing(inspection->values[variable])) {
         inspection->belief.count++;

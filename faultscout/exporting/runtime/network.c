@@ -12,10 +12,10 @@ static void model_forward(const model_feature *row, model_logit *logits);
 static float model_input_signal(const model_feature *row, int column)
 {
     float value = (float)(row[column] - model_centres[column]) * model_gains[column];
-    if (MODEL_ABSOLUTE(value) <= MODEL_INPUT_LIMIT) {
+    if (MODEL_ABSOLUTE(value) <= MODEL_SIGNAL_LIMIT) {
         return value;
     }
-    return value > 0.0f ? MODEL_INPUT_LIMIT : value < 0.0f ? -MODEL_INPUT_LIMIT : 0.0f;
+    return value > 0.0f ? MODEL_SIGNAL_LIMIT : value < 0.0f ? -MODEL_SIGNAL_LIMIT : 0.0f;
 }
 
 static int model_is_blank(const model_feature *row)
@@ -45,10 +45,15 @@ static int model_classify(const model_feature *row, model_logit *logits)
     return best;
 }
 
+static float model_score(model_logit logit)
+{
+    return (float)logit / MODEL_LOGIT_SCALE;
+}
+
 static void model_probabilities_of(const model_logit *logits, float *probabilities)
 {
     MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
-        probabilities[label] = (float)logits[label] / MODEL_LOGIT_SCALE;
+        probabilities[label] = model_score(logits[label]);
     }
     model_softmax(probabilities, MODEL_N_CLASSES);
 }

@@ -24,7 +24,8 @@ def compare(model, rows, int8=False, flags=("-O0",)):
     def run(program, rows):
         return run_on_host(program, rows, (*STRICT, "-pedantic", *flags))
 
-    return check(program_for(model, int8), np.asarray(rows), run)
+    program = program_for(model, int8)
+    return check(program, program.replay.read(rows), run)
 
 
 def assert_agrees(model, rows, int8=False):

@@ -5,6 +5,8 @@ import pytest
 from gcdt_core import AutoModel, DecisionTree, MixedTree, Site
 from gcdt_core.search import FAMILIES
 from nn_lite import MLP
+from tests.test_faultscout.test_exporting.drives import COMMANDS, POSE, SENSORS, drives
+from ugv_sim import Detector
 
 
 @pytest.fixture(scope="session")
@@ -45,8 +47,14 @@ def auto(table, site):
 
 
 @pytest.fixture(scope="session")
-def every_kind(table, tree, plant, network, auto):
+def robot():
+    return Detector(hidden=(9,), epochs=4).fit(drives(POSE + COMMANDS + SENSORS))
+
+
+@pytest.fixture(scope="session")
+def every_kind(table, tree, plant, network, auto, robot):
     """{name: (model, int8)}"""
-    models = {"tree": tree, "plant": plant, "network": network, **auto}
+    models = {"tree": tree, "plant": plant, "network": network, "robot": robot, **auto}
     models["doubles"] = DecisionTree(max_depth=4).fit(table[0] - 1.7e9, table[1])
-    return {name: (model, False) for name, model in models.items()} | {"integers": (network, True)}
+    integers = {"network8": (network, True), "robot8": (robot, True)}
+    return {name: (model, False) for name, model in models.items()} | integers

@@ -65,7 +65,7 @@ def test_the_runtime_computes_exp_log_and_sqrt_as_libm_does(tmp_path):
     main = f"""#include <stdint.h>
         #include <stdio.h>
         #define MODEL_ROLLED
-        #define MODEL_SHARED
+        #define MODEL_OUT_OF_LINE
         {"".join(sources)}
         static const double values[] = {{{", ".join(map(float.hex, values.tolist()))}}};
         int main(void) {{

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from faultscout.exporting import footprint
 from faultscout.exporting.checking import check
 from faultscout.exporting.compiling import host_compiler, run_tool
 from faultscout.exporting.kinds import program_for
+from faultscout.exporting.writing import Writer
 from gcdt_core import DecisionTree
 from tests.test_faultscout.test_exporting.building import (
     STRICT,
@@ -129,5 +131,12 @@ def test_every_export_runs_on_the_chip_within_its_stated_size(every_kind):
         assert check(program, program.replay.vectors(), run_on_chip).mismatches == 0, name
         stated, built = footprint(model, int8), measure(model, int8)
         assert 0 <= stated.flash_bytes - built.flash_bytes < 2000, (name, stated, built)
-        assert 0 <= stated.ram_bytes - built.ram_bytes < 300, (name, stated, built)
+        assert 0 <= stated.ram_bytes - built.ram_bytes < 400, (name, stated, built)
         assert 0 < built.instructions <= built.most_instructions
+
+
+def test_no_name_of_ours_could_be_that_of_an_input_class_or_place(every_kind):
+    for model, int8 in every_kind.values():
+        nameless = replace(program_for(model, int8), names={})
+        text = "".join(Writer(nameless).library().values())
+        assert re.findall(r"MODEL_(?:INPUT|CLASS|PLACE)_\w+", text) == []

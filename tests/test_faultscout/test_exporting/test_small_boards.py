@@ -43,6 +43,11 @@ def python(install, script, *options, beside=()):
 
 def step(model):
     row = [0.5, -1.0, 0.2, float("nan"), 1.5, -0.3, 0.0, 2.0]
+    if hasattr(model, "monitor"):
+        monitor = model.monitor(["x", "y", "theta", "u1", "u2", "u3", "u4", "heat", "shake"])
+        for sample in range(30):
+            monitor.push(sample / 20, [sample / 40, 0, 0.1, 1, 1, 1, 1, 23.7, (-1) ** sample])
+        return list(monitor.probabilities.values())
     if not hasattr(model, "start"):
         return model.predict_proba([row])[0].tolist()
     inspection = model.start({0: row[0], 1: row[1]})

@@ -1,0 +1,103 @@
+/* The alarm filter, step for step as in ugv_sim.detection.alarms. */
+
+#define MODEL_NO_CLASS (-1)
+
+static void model_clear_evidence(model_detector *detector)
+{
+    MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
+        detector->evidence[label] = 0.0f;
+    }
+}
+
+static int model_strongest(const model_detector *detector)
+{
+    int best = 0;
+    MODEL_ROLLED for (int label = 1; label < MODEL_N_CLASSES; label++) {
+        best = detector->evidence[label] > detector->evidence[best] ? label : best;
+    }
+    return best;
+}
+
+static void model_reset_alarm(model_detector *detector, int verdict)
+{
+    detector->verdict = (int16_t)verdict;
+    detector->current = MODEL_HEALTHY;
+    detector->trust = 0;
+#if MODEL_VOTE
+    detector->n_ballots = detector->next_ballot = 0;
+#endif
+    model_clear_evidence(detector);
+}
+
+#if MODEL_VOTE
+
+/* The mode. A tie keeps the verdict if that is among the tied, or else takes the first. */
+static int model_judge(model_detector *detector, int likeliest, int outcome)
+{
+    uint16_t *ballot = &detector->ballots[detector->next_ballot];
+    float *votes = detector->evidence;
+    int mode;
+
+    (void)outcome;
+    if (detector->n_ballots < MODEL_VOTE) {
+        detector->n_ballots++;
+    } else {
+        votes[*ballot] -= 1.0f;
+    }
+    *ballot = (uint16_t)likeliest;
+    votes[likeliest] += 1.0f;
+    detector->next_ballot = (detector->next_ballot + 1) % MODEL_VOTE;
+    if (detector->n_ballots < MODEL_VOTE) {
+        return MODEL_WARMING_UP;
+    }
+    mode = model_strongest(detector);
+    return detector->verdict >= 0 && votes[detector->verdict] >= votes[mode] ? detector->verdict
+                                                                             : mode;
+}
+
+#else
+
+/* Each rival of the current class gathers evidence, and takes over at the threshold.
+ * A fault must beat health as well. */
+static void model_weigh(model_detector *detector, int likeliest)
+{
+    int current = detector->current == MODEL_NO_CLASS ? likeliest : detector->current, strongest;
+    float standing = model_score(detector->logits[current]);
+    float health = model_score(detector->logits[MODEL_HEALTHY < 0 ? current : MODEL_HEALTHY]);
+
+    MODEL_ROLLED for (int rival = 0; rival < MODEL_N_CLASSES; rival++) {
+        float to_beat = rival != MODEL_HEALTHY && health > standing ? health : standing;
+        float gain = (model_score(detector->logits[rival]) - to_beat) - MODEL_DRIFT;
+        gain = gain > MODEL_CAP ? MODEL_CAP : gain < -MODEL_CAP ? -MODEL_CAP : gain;
+        gain += detector->evidence[rival];
+        detector->evidence[rival] = gain > 0.0f ? gain : 0.0f;
+    }
+    strongest = model_strongest(detector);
+    if (detector->evidence[strongest] >= MODEL_THRESHOLD) {
+        current = strongest;
+        model_clear_evidence(detector);
+    }
+    detector->current = (int16_t)current;
+    if (current == likeliest) {
+        detector->trust = MODEL_TRUSTED_WINDOWS;
+    } else if (detector->trust > 0) {
+        detector->trust--;
+    }
+}
+
+/* A parked robot shows nothing, so its windows neither raise an alarm nor clear one. */
+static int model_judge(model_detector *detector, int likeliest, int outcome)
+{
+    if (outcome != MODEL_PARKED) {
+        model_weigh(detector, likeliest);
+    }
+    if (detector->current != MODEL_HEALTHY) {
+        return detector->current;
+    }
+    if (outcome != MODEL_DRIVEN || MODEL_HEALTHY == MODEL_NO_CLASS) {
+        return MODEL_CANNOT_TELL;
+    }
+    return detector->trust ? MODEL_HEALTHY : MODEL_CANNOT_TELL;
+}
+
+#endif

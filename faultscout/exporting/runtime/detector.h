@@ -1,0 +1,45 @@
+/* A verdict is a class, or one of these. */
+#define MODEL_WARMING_UP (-1)  /* the window is not yet full */
+#define MODEL_NO_DATA (-2)     /* a channel has fallen silent, or samples come too slowly */
+#define MODEL_CANNOT_TELL (-3) /* no fault is seen, but the robot's driving could hide one */
+
+/* C has no empty arrays. */
+#define MODEL_ROOM(count) ((count) > 0 ? (count) : 1)
+
+/* All that a detector keeps between samples. It holds no pointers. Leave its fields alone. */
+typedef struct {
+    model_real held[MODEL_N_INPUTS]; /* each channel's latest value, and its age in seconds */
+    float ages[MODEL_N_INPUTS];
+    float behind, due, pace; /* the clock: seconds of dropped samples, and the rest in ticks */
+#if MODEL_HAS_POSE
+    model_real x, y; /* the fix that the next move is measured from */
+    float heading;
+    float travel[3], travel_seconds;
+    float command_sums[MODEL_ROOM(MODEL_N_COMMANDS)];
+    float motion[MODEL_WINDOW_HOPS][MODEL_N_MOTION]; /* a ring */
+#endif
+#if MODEL_N_SENSORS
+    float readings[MODEL_WINDOW_TICKS][MODEL_N_SENSORS]; /* a ring, standardised */
+#endif
+    model_logit logits[MODEL_N_CLASSES];
+    float evidence[MODEL_N_CLASSES];
+#if MODEL_VOTE
+    uint32_t n_ballots, next_ballot;
+    uint16_t ballots[MODEL_VOTE]; /* a ring */
+#endif
+    int16_t idle[MODEL_ROOM(MODEL_N_COMMANDS)]; /* ticks since each command was last driven */
+    int16_t ticks, hops, ring_tick, ring_hop, verdict, current;
+    uint8_t has_fix;
+    uint8_t trust; /* for how many more windows the verdict may be health */
+} model_detector;
+
+/* Call it once, and again to forget everything. */
+void model_start(model_detector *detector);
+
+/* Takes one sample, `seconds` after the one pushed before it, and returns the verdict.
+ * Give NaN for a channel that has no new value. A sample from the recent past is dropped; after a
+ * gap, or a jump of the position, the window starts again. */
+int model_push(model_detector *detector, float seconds, const model_real values[MODEL_N_INPUTS]);
+
+/* The network's view of the latest window, before the alarm filter. All equal before the first. */
+void model_probabilities(const model_detector *detector, float probabilities[MODEL_N_CLASSES]);

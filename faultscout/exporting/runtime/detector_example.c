@@ -1,0 +1,35 @@
+/* Watches ten windows' worth of samples. Build it with the other .c files of this export. */
+#include <stdio.h>
+
+#include "model.h"
+
+static const char *describe(int verdict)
+{
+    switch (verdict) {
+    case MODEL_WARMING_UP:
+        return "warming up";
+    case MODEL_NO_DATA:
+        return "no data";
+    case MODEL_CANNOT_TELL:
+        return "cannot tell";
+    default:
+        return model_class_names[verdict];
+    }
+}
+
+int main(void)
+{
+    static model_detector detector;
+    int last = MODEL_NO_DATA;
+
+    model_start(&detector);
+    for (long sample = 0; sample < 10L * MODEL_WINDOW_TICKS; sample++) {
+        model_real values[MODEL_N_INPUTS] = {0}; /* Put each at its MODEL_INPUT_... index. */
+        int verdict = model_push(&detector, MODEL_TICK, values);
+        if (verdict != last) {
+            printf("sample %ld: %s\n", sample, describe(verdict));
+        }
+        last = verdict;
+    }
+    return model_selftest() != 0;
+}

@@ -1,0 +1,17 @@
+typedef model_detector model_replay_state;
+
+/* A row says whether it begins a run, and then has the seconds since the last and the values. */
+static void model_replay(
+    model_replay_state *state, int first, const model_cell *row, int32_t *exact, float *approximate)
+{
+    if (first || row[0] > 0) {
+        model_start(state);
+    }
+    exact[0] = model_push(state, (float)row[1], row + 2);
+    model_probabilities(state, approximate);
+#if MODEL_IS_INT8
+    for (int label = 0; label < MODEL_N_CLASSES; label++) {
+        exact[1 + label] = state->logits[label];
+    }
+#endif
+}

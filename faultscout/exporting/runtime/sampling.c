@@ -1,0 +1,182 @@
+/* One sample at a time into the rings, step for step as in ugv_sim.detection.sampling. Samples are
+ * resampled to ticks, a hop is a few ticks, and each hop ends a window. The tables:
+ *   patience  for each channel, the seconds for which a value stands in for missing ones
+ */
+
+/* What a sample comes to. From MODEL_PARKED on, it ends a window. */
+enum {
+    MODEL_DROPPED,
+    MODEL_INCOMPLETE,
+    MODEL_FILLING,
+    MODEL_BETWEEN_WINDOWS,
+    MODEL_PARKED,
+    MODEL_PARTLY_DRIVEN,
+    MODEL_DRIVEN
+};
+
+#define MODEL_HUGE 1e30f
+
+MODEL_OUT_OF_LINE static void model_restart(model_detector *detector)
+{
+    detector->ticks = detector->hops = detector->ring_tick = detector->ring_hop = 0;
+    detector->has_fix = 0;
+    detector->due = 0.0f;
+    MODEL_ROLLED for (int command = 0; command < MODEL_N_COMMANDS; command++) {
+        detector->idle[command] = MODEL_WINDOW_TICKS;
+    }
+#if MODEL_HAS_POSE
+    model_forget_travel(detector);
+#endif
+}
+
+static int16_t model_next_place(int16_t place, int size)
+{
+    return (int16_t)(place + 1 < size ? place + 1 : 0);
+}
+
+/* Returns whether this tick ends a hop. */
+static int model_tick(model_detector *detector)
+{
+    MODEL_ROLLED for (int command = 0; command < MODEL_N_COMMANDS; command++) {
+        float value = (float)detector->held[model_commands[command]];
+#if MODEL_HAS_POSE
+        detector->command_sums[command] += value;
+#endif
+        if (MODEL_ABSOLUTE(value) > MODEL_DRIVEN_ABOVE) {
+            detector->idle[command] = 0;
+        } else if (detector->idle[command] < MODEL_WINDOW_TICKS) {
+            detector->idle[command]++;
+        }
+    }
+#if MODEL_N_SENSORS
+    model_note_readings(detector);
+#endif
+    detector->ring_tick = model_next_place(detector->ring_tick, MODEL_WINDOW_TICKS);
+    detector->ticks = model_next_place(detector->ticks, MODEL_WINDOW_TICKS / MODEL_WINDOW_HOPS);
+    if (detector->ticks > 0) {
+        return 0;
+    }
+#if MODEL_HAS_POSE
+    model_note_motion(detector);
+#endif
+    detector->ring_hop = model_next_place(detector->ring_hop, MODEL_WINDOW_HOPS);
+    if (detector->hops < MODEL_WINDOW_HOPS) {
+        detector->hops++;
+    }
+    return 1;
+}
+
+static int model_how_driven(const model_detector *detector)
+{
+    int n_driven = 0;
+    MODEL_ROLLED for (int command = 0; command < MODEL_N_COMMANDS; command++) {
+        n_driven += detector->idle[command] < MODEL_WINDOW_TICKS;
+    }
+    if (n_driven == MODEL_N_COMMANDS) {
+        return MODEL_DRIVEN;
+    }
+    return n_driven ? MODEL_PARTLY_DRIVEN : MODEL_PARKED;
+}
+
+/* Gives the latest values to each tick that is nearest to this sample. */
+static int model_advance(model_detector *detector, float elapsed)
+{
+    float pace = elapsed / MODEL_TICK, due = detector->due + pace;
+    int ends_hop = 0;
+
+    MODEL_ROLLED for (; due >= 0.5f; due -= 1.0f) {
+        ends_hop |= model_tick(detector);
+    }
+    /* Near the training rate the ticks lock on to the samples, so that jitter repeats none. */
+    detector->due = MODEL_ABSOLUTE(pace - 1.0f) < 0.5f ? due * 0.9f : due;
+    detector->pace += 0.05f * (pace - detector->pace);
+    if (MODEL_N_BANDS > 0 && detector->pace > 1.4f) {
+        model_restart(detector); /* repeated values would give a false spectrum */
+        return MODEL_INCOMPLETE;
+    }
+    if (detector->hops < MODEL_WINDOW_HOPS) {
+        return MODEL_FILLING;
+    }
+    return ends_hop ? model_how_driven(detector) : MODEL_BETWEEN_WINDOWS;
+}
+
+typedef struct {
+    int any_new, had_gap, any_stale;
+} model_news;
+
+/* Keeps each channel's latest value. */
+static model_news model_hold(model_detector *detector, float elapsed, const model_real *values)
+{
+    const model_real huge = (model_real)MODEL_HUGE;
+    model_news news = {0, 0, 0};
+
+    MODEL_ROLLED for (int channel = 0; channel < MODEL_N_INPUTS; channel++) {
+        float age = detector->ages[channel] + elapsed;
+        int is_stale = age > model_patience[channel];
+        news.had_gap |= is_stale;
+        if (age > 0.0f && values[channel] < huge && values[channel] > -huge) {
+            detector->held[channel] = values[channel];
+            age = 0.0f;
+            news.any_new = 1;
+        } else {
+            news.any_stale |= is_stale;
+        }
+        detector->ages[channel] = age;
+    }
+    return news;
+}
+
+/* Moves the clock on. Returns the seconds that have passed, or -1 if the sample is to be dropped. */
+static float model_clock(model_detector *detector, float seconds)
+{
+    const float window = MODEL_TICK * (float)MODEL_WINDOW_TICKS;
+    float elapsed = detector->behind + seconds;
+
+    if (!(MODEL_ABSOLUTE(seconds) < MODEL_HUGE)) {
+        return -1.0f;
+    }
+    if (elapsed < 0.0f && elapsed > -window) {
+        detector->behind = elapsed;
+        return -1.0f;
+    }
+    detector->behind = 0.0f;
+    if (elapsed >= 0.0f && elapsed <= window) {
+        return elapsed;
+    }
+    MODEL_ROLLED for (int channel = 0; channel < MODEL_N_INPUTS; channel++) {
+        detector->ages[channel] = MODEL_HUGE;
+    }
+    detector->pace = 1.0f;
+    return 0.0f;
+}
+
+MODEL_OUT_OF_LINE static int model_take_sample(
+    model_detector *detector, float seconds, const model_real *values)
+{
+    float elapsed = model_clock(detector, seconds);
+    float fix_age = detector->ages[model_pose[0]] + elapsed;
+    model_news news;
+
+    if (elapsed < 0.0f) {
+        return MODEL_DROPPED;
+    }
+    news = model_hold(detector, elapsed, values);
+    if (news.had_gap) {
+        model_restart(detector);
+        elapsed = MODEL_TICK;
+    }
+    if (news.any_stale) {
+        return MODEL_INCOMPLETE;
+    }
+    if (!news.any_new && elapsed <= 0.0f) {
+        return MODEL_DROPPED;
+    }
+#if MODEL_HAS_POSE
+    if (!model_follow_pose(detector, fix_age)) {
+        model_restart(detector);
+    }
+#else
+    (void)fix_age;
+#endif
+    return model_advance(detector, elapsed);
+}

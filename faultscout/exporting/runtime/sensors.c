@@ -1,0 +1,23 @@
+/* The other channels, tick by tick. The tables:
+ *   sensors                        their channels
+ *   sensor_centres, sensor_gains   a reading is standardised as (value - centre) * gain
+ */
+
+static void model_note_readings(model_detector *detector)
+{
+    MODEL_ROLLED for (int sensor = 0; sensor < MODEL_N_SENSORS; sensor++) {
+        model_real offset = detector->held[model_sensors[sensor]] - model_sensor_centres[sensor];
+        float value = (float)offset * model_sensor_gains[sensor];
+        value = value < MODEL_SENSOR_LIMIT ? value : MODEL_SENSOR_LIMIT;
+        value = value > -MODEL_SENSOR_LIMIT ? value : -MODEL_SENSOR_LIMIT;
+        detector->readings[detector->ring_tick][sensor] = value;
+    }
+}
+
+/* Step 0 is the window's oldest tick. */
+static float model_reading_at(const model_detector *detector, int step, int sensor)
+{
+    int place = detector->ring_tick + step;
+    place = place < MODEL_WINDOW_TICKS ? place : place - MODEL_WINDOW_TICKS;
+    return detector->readings[place][sensor];
+}

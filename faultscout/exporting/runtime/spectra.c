@@ -1,0 +1,109 @@
+/* The features of sensors, step for step as in ugv_sim.detection.features. The tables:
+ *   whitening  what decorrelates the sensors' means
+ *   taper      for each tick of the window
+ *   roots      the real parts of exp(-2 pi i k / size), then the imaginary parts
+ *   bands      power is summed between these bins of the spectrum
+ */
+
+typedef struct {
+    float real, imaginary;
+} model_complex;
+
+/* 127 + log2 of a power, exact at powers of two and linear between: its bits. */
+static model_feature model_loudness(float power)
+{
+    int32_t bits;
+    power += 1e-7f;
+    for (uint32_t byte = 0; byte < sizeof bits; byte++) {
+        ((unsigned char *)&bits)[byte] = ((const unsigned char *)&power)[byte];
+    }
+    return (model_feature)((float)bits * (1.0f / 8388608.0f));
+}
+
+/* The successor of `index` when counting with the bits in reverse order. */
+static int model_next_reversed(int index)
+{
+    int bit = MODEL_N_BINS >> 1;
+    MODEL_ROLLED for (; index & bit; bit >>= 1) {
+        index ^= bit;
+    }
+    return index | bit;
+}
+
+/* Radix 2, in place. Bins come in bit-reversed order and leave in order. */
+static void model_fourier_transform(model_complex *bins)
+{
+    MODEL_ROLLED for (int half = 1; half < MODEL_N_BINS; half *= 2) {
+        MODEL_ROLLED for (int offset = 0; offset < half; offset++) {
+            int root = offset * (MODEL_N_BINS / (2 * half));
+            float cosine = model_roots[root], sine = model_roots[MODEL_N_BINS / 2 + root];
+            MODEL_ROLLED for (int32_t at = offset; at < MODEL_N_BINS; at += 2 * half) {
+                model_complex *low = bins + at, *high = low + half;
+                float real = cosine * high->real - sine * high->imaginary;
+                float imaginary = cosine * high->imaginary + sine * high->real;
+                high->real = low->real - real;
+                high->imaginary = low->imaginary - imaginary;
+                low->real += real;
+                low->imaginary += imaginary;
+            }
+        }
+    }
+}
+
+static float model_mean_of_latest(const model_detector *detector, int sensor, int n_ticks)
+{
+    float total = 0.0f;
+    MODEL_ROLLED for (int step = MODEL_WINDOW_TICKS - n_ticks; step < MODEL_WINDOW_TICKS; step++) {
+        total += model_reading_at(detector, step, sensor);
+    }
+    return total / (float)n_ticks;
+}
+
+/* Writes one sensor's log variance and log band powers, a row of features apart. */
+static void model_powers(
+    const model_detector *detector, int sensor, float mean, model_feature *features)
+{
+    model_complex bins[MODEL_N_BINS];
+    float variance = 0.0f;
+
+    MODEL_ROLLED for (int step = 0, place = 0; step < MODEL_N_BINS; step++) {
+        bins[place].real = bins[place].imaginary = 0.0f;
+        if (step < MODEL_WINDOW_TICKS) {
+            float deviation = model_reading_at(detector, step, sensor) - mean;
+            variance += deviation * deviation;
+            bins[place].real = deviation * model_taper[step];
+        }
+        place = model_next_reversed(place);
+    }
+    *features = model_loudness(variance / (float)MODEL_WINDOW_TICKS);
+    model_fourier_transform(bins);
+    MODEL_ROLLED for (int band = 0; band < MODEL_N_BANDS; band++) {
+        float power = 0.0f;
+        MODEL_ROLLED for (int bin = model_bands[band]; bin < model_bands[band + 1]; bin++) {
+            power += bins[bin].real * bins[bin].real + bins[bin].imaginary * bins[bin].imaginary;
+        }
+        features[(band + 1) * MODEL_N_SENSORS] = model_loudness(power);
+    }
+}
+
+/* Rows of features: the mean, squashed and decorrelated; trend; log variance; log band powers. */
+static void model_sensor_features(const model_detector *detector, model_feature *features)
+{
+    float means[MODEL_N_SENSORS];
+
+    MODEL_ROLLED for (int sensor = 0; sensor < MODEL_N_SENSORS; sensor++) {
+        means[sensor] = model_mean_of_latest(detector, sensor, MODEL_WINDOW_TICKS);
+    }
+    MODEL_ROLLED for (int sensor = 0; sensor < MODEL_N_SENSORS; sensor++) {
+        model_feature *own = features + sensor;
+        float mean = means[sensor], decorrelated = 0.0f;
+        float latest = model_mean_of_latest(detector, sensor, (MODEL_WINDOW_TICKS + 3) / 4);
+        MODEL_ROLLED for (int other = 0; other < MODEL_N_SENSORS; other++) {
+            decorrelated += model_whitening[(int32_t)sensor * MODEL_N_SENSORS + other] * means[other];
+        }
+        own[0] = (model_feature)(mean / (1.0f + MODEL_ABSOLUTE(mean)));
+        own[MODEL_N_SENSORS] = (model_feature)decorrelated;
+        own[2 * MODEL_N_SENSORS] = (model_feature)(latest - mean);
+        model_powers(detector, sensor, mean, own + 3 * MODEL_N_SENSORS);
+    }
+}

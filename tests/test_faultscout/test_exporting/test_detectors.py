@@ -1,0 +1,99 @@
+from copy import copy
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import faultscout
+from faultscout.exporting import footprint
+from faultscout.exporting.checking import check
+from faultscout.exporting.kinds import program_for
+from tests.test_faultscout.test_exporting.building import (
+    assert_agrees,
+    compiled_examples,
+    need_emulator,
+)
+from tests.test_faultscout.test_exporting.drives import COMMANDS, POSE, SENSORS, drives, roughened
+from ugv_sim import Detector, Rosbot, simulate_fleet
+from ugv_sim.detection.alarms import NO_CLASS, AlarmFilter
+
+RECIPES = {
+    "pose and commands": (POSE + COMMANDS, {}),
+    "pose alone": (POSE, {}),
+    "heading and sensors": (("theta", *SENSORS), {"pose": ["theta"]}),
+    "commands and sensors": (COMMANDS + SENSORS, {"window_seconds": 0.7}),
+    "the paper's": (POSE + COMMANDS, {"preset": "paper-simulation", "vote": 6}),
+    "the paper's, with no pose": (SENSORS, {"preset": "paper-simulation", "depth": 3}),
+}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_every_recipe_agrees_bit_for_bit_on_a_rough_log(recipe):
+    channels, settings = RECIPES[recipe]
+    model = Detector(hidden=(6,), epochs=3, **settings).fit(drives(channels))
+    assert_agrees(model, roughened(drives(channels, seed=1), seed=1), int8=True)
+
+
+alarm_filters = st.builds(
+    AlarmFilter,
+    healthy=st.sampled_from([1, 0, NO_CLASS]),
+    drift=st.sampled_from([0.1, 2]).map(np.float32),
+    cap=st.sampled_from([4, 0.5]).map(np.float32),
+    threshold=st.sampled_from([30, 6, 0.7]).map(np.float32),
+    vote=st.sampled_from([0, 0, 0, 1, 4]),
+)
+
+
+@compiled_examples
+@given(alarm_filters, st.integers(0, 2**32), st.booleans())
+def test_any_alarm_filter_agrees_on_any_rough_log(robot, alarm, seed, int8):
+    model = copy(robot)
+    model.alarm_ = alarm
+    log = roughened(drives(robot.channels_, seed), seed)
+    assert assert_agrees(model, log, int8).rows_on_a_boundary < len(log) / 10
+
+
+@pytest.mark.parametrize("int8", [False, True])
+def test_the_twin_of_the_c_is_the_detector_itself(robot, int8):
+    log, replay = roughened(drives(robot.channels_, 2), 2), program_for(robot, int8).replay
+    verdicts = replay.answer(replay.read(log)).exact[:, 0]
+    assert verdicts.tolist() == robot.replay(log, int8=int8).verdicts.tolist()
+    assert set(verdicts) == {-3, -2, -1, 0, 1, 2}
+
+
+def test_hard_case_large_offsets(robot, tmp_path):
+    far = drives(robot.channels_, origin=5e6j)
+    model = Detector(hidden=(6,), epochs=3).fit(far)
+    assert program_for(model).constants["NEEDS_DOUBLES"]
+    assert_agrees(model, roughened(far, 0), int8=True)
+    with pytest.raises(ValueError, match="Channel 'y' lies near 5e"):
+        faultscout.export(robot, tmp_path, check=far)
+
+
+@pytest.mark.parametrize("options", [[], ["--int8"], ["--format", "onnx"]])
+def test_the_command_checks_a_log_with_its_columns_in_any_order(run, robot, tmp_path, options):
+    log = drives(robot.channels_[::-1], 3, runs=2)
+    table = pl.DataFrame(log.values, schema=log.channels).with_columns(time=log.time, run=log.runs)
+    table.write_csv(tmp_path / "log.csv")
+    faultscout.save(robot, tmp_path / "robot.npz")
+    arguments = ["--out", tmp_path, "--check", tmp_path / "log.csv", "--json", *options]
+    result = run("export", tmp_path / "robot.npz", *arguments).json()
+    assert result["mismatches"] == 0
+    assert result["rows_checked"] == (len(robot.windows(log).rows) if "onnx" in options else 480)
+
+
+def test_the_default_five_class_detector_fits_a_small_chip():
+    need_emulator()
+    from faultscout.exporting.emulating import measure, run_on_chip
+
+    log = simulate_fleet(Rosbot(), 30, seconds=12)
+    model = Detector(epochs=1).fit(log)
+    assert len(model.classes_) == 5
+    stated, built = footprint(model, int8=True), measure(model, int8=True)
+    assert built.flash_bytes <= stated.flash_bytes <= 8192
+    assert built.ram_bytes <= stated.ram_bytes <= 1024
+    assert built.most_instructions <= 10_000
+    program = program_for(model, int8=True)
+    assert check(program, program.replay.read(log)[:3600], run_on_chip).mismatches == 0
