@@ -4,13 +4,15 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from faultscout_base.arrays import Float32s, Ints
-from nn_lite import MLP
+
+if TYPE_CHECKING:  # a peer's process must not pay for importing Numba
+    from nn_lite import MLP
 
 
-def train_in_pytorch(like: MLP, X: Float32s, codes: Ints) -> Any:
+def train_in_pytorch(like: "MLP", X: Float32s, codes: Ints) -> Any:
     """Train with the layers, batch and optimiser of `like`: fused steps, and no DataLoader."""
     import torch
 

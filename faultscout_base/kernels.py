@@ -41,7 +41,7 @@ def kernel(
         return partial(kernel, inline=inline, fastmath=fastmath, allocates=allocates)
     if not COMPILED:
         return function
-    compiled = numba.njit(
+    compiled = numba.njit(  # type: ignore[call-overload]
         nogil=True,
         error_model="numpy",
         inline="always" if inline and allocates else "never",

@@ -19,8 +19,9 @@ if COMPILED:
 
 
 @kernel(allocates=False)
-def multiply(left: Float32s, right: Float32s, start: Float32s, out: Float32s, floor: float) -> None:
-    """out = max(start + left @ right, floor). All but `left` are C-ordered; `start` is one row."""
+def _multiply_tiles(
+    left: Float32s, right: Float32s, start: Float32s, out: Float32s, floor: np.float32
+) -> None:
     n_rows, n_columns = out.shape
     wide_end = n_columns - n_columns % WIDE
     for column in range(0, wide_end, WIDE):
@@ -35,12 +36,14 @@ def multiply(left: Float32s, right: Float32s, start: Float32s, out: Float32s, fl
             _narrow_row(left, right, start, out, floor, row, column)
 
 
-if not COMPILED:
+def _multiply_plainly(
+    left: Float32s, right: Float32s, start: Float32s, out: Float32s, floor: np.float32
+) -> None:
+    np.maximum(start[: out.shape[1]] + left @ right, floor, out=out)
 
-    def multiply(
-        left: Float32s, right: Float32s, start: Float32s, out: Float32s, floor: float
-    ) -> None:
-        np.maximum(start[: out.shape[1]] + left @ right, floor, out=out)
+
+multiply = _multiply_tiles if COMPILED else _multiply_plainly
+"""out = max(start + left @ right, floor). All but `left` are C-ordered; `start` is one row."""
 
 
 def aligned_zeros(size: int) -> Float32s:

@@ -48,6 +48,8 @@ class MLP(Classifier):
     seed: int = 0
 
     network_: Network = fitted()
+    n_samples_: int = fitted()
+    """The rows that `fit` was given."""
     loss_curve_: Floats = fitted()
     """The mean training loss of each epoch."""
 
@@ -56,7 +58,7 @@ class MLP(Classifier):
         """Train. With `patience`, whole `groups` (or else blocks of rows) are held out."""
         recipe = self._recipe()
         matrix, codes = self._start_fit(X, y)
-        widths = self._widths()
+        widths, self.n_samples_ = self._widths(), len(matrix)
         matrix = np.ascontiguousarray(matrix)
         scaling = fit_scaling(matrix, self.variable_names)
         weights = checks.class_weights(self.class_weight, self.classes_, codes)
@@ -163,8 +165,8 @@ class MLP(Classifier):
         if self.patience is not None:
             check_number("patience", self.patience, 1, whole=True)
         settings = {name: getattr(self, name) for name in Recipe._fields}
-        schedule = self.schedule or ("cosine" if self.optimizer == "adam" else "step")
-        return Recipe(**settings | {"schedule": schedule})
+        settings["schedule"] = self.schedule or ("cosine" if self.optimizer == "adam" else "step")
+        return Recipe(**settings)
 
 
 class _PerThread(threading.local):

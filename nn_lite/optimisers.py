@@ -26,7 +26,7 @@ class Optimiser(NamedTuple):
 def rate_factors(schedule: str, steps: Ints, steps_an_epoch: int, epochs: int) -> Floats:
     """The share of the learning rate to use at each of these steps."""
     if schedule == "step":  # the vehicle paper's: a drop factor of 0.9 every 3 epochs
-        return 0.9 ** (steps // steps_an_epoch // 3)
+        return np.power(0.9, steps // steps_an_epoch // 3)
     if schedule == "cosine":
         return 0.5 + 0.5 * np.cos(np.pi * steps / (steps_an_epoch * epochs))
     return np.ones(len(steps))

@@ -33,7 +33,7 @@ class Scaling(NamedTuple):
 def fit_scaling(matrix: Array, names: Sequence[str]) -> Scaling:
     mean, spread = _moments(np.ascontiguousarray(matrix))
     varies = ~(spread <= 4 * np.spacing(np.abs(mean)))
-    for column in np.flatnonzero(varies & ~((spread > 1e-30) & (spread < 1e30))):
+    for column in np.flatnonzero(varies & ~((spread > 1e-30) & (spread < 1e30))).tolist():
         raise InputError(
             f"Column {names[column]!r} varies by more than 1e30 or less than 1e-30, which a "
             "float32 network cannot follow. Give it in another unit."

@@ -3,11 +3,11 @@
 import gc
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from faultscout.cli import demo, export, info, plant, robot
+from faultscout.cli import robot_simulation as simulation
 from faultscout.cli.console import remark
 
 _EXTRAS = {
@@ -29,21 +29,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-robot = typer.Typer(help="Detect and ride out a robot's actuator faults.", no_args_is_help=True)
-app.add_typer(robot, name="robot")
-for _group, _module, _names in [
-    (app, "demo", "demo"),
-    (app, "info", "info"),
-    (app, "export", "export"),
-    (robot, "robot_simulation", "simulate describe drive"),
-    (robot, "robot", "fit evaluate watch sweep"),
-]:
-    if find_spec(f"faultscout.cli.{_module}"):
-        for _name in _names.split():
-            if _command := getattr(import_module(f"faultscout.cli.{_module}"), _name, None):
-                _group.command(_name)(_command)
-if find_spec("faultscout.cli.plant"):
-    app.add_typer(import_module("faultscout.cli.plant").app, name="plant")
+robots = typer.Typer(help="Detect and ride out a robot's actuator faults.", no_args_is_help=True)
+app.add_typer(plant.app, name="plant")
+app.add_typer(robots, name="robot")
+app.command()(demo.demo)
+app.command()(info.info)
+app.command()(export.export)
+robots.command()(simulation.simulate)
+robots.command()(simulation.describe)
+robots.command()(robot.fit)
+robots.command()(robot.evaluate)
+robots.command()(robot.watch)
+robots.command()(simulation.drive)
+robots.command()(robot.sweep)
 
 
 def start() -> None:

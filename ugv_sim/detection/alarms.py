@@ -15,6 +15,8 @@ from ugv_sim.detection.arithmetic import ZERO
 WARMING_UP, NO_DATA, CANNOT_TELL = -1, -2, -3
 NO_CLASS = -1
 MAX_VOTE = 1_000_000
+TRUSTED_WINDOWS = 7
+"""The verdict is health only while one of this many latest windows has looked healthy."""
 
 _VERDICT, _CURRENT, _SEEN = range(3)  # the places in `FilterMemory.status`
 
@@ -24,6 +26,7 @@ class AlarmFilter(NamedTuple):
 
         S = max(0, S + clip(rival's logit - current logit - drift, -cap, cap))
 
+    A fault must beat health too, where that leads the current class.
     With `vote` above 0 it is the vehicle paper's mode of that many windows (equation 32) instead.
     """
 
@@ -81,18 +84,21 @@ def _weigh(alarm: AlarmFilter, memory: FilterMemory, logits: Float32s, outcome: 
         likeliest = first_largest(logits)
         current = likeliest if status[_CURRENT] == NO_CLASS else status[_CURRENT]
         for rival in range(len(logits)):
-            evidence[rival] = gathered(evidence[rival], logits[rival] - logits[current], alarm)
+            to_beat = logits[current]
+            if alarm.healthy != NO_CLASS and rival != alarm.healthy:
+                to_beat = max(to_beat, logits[alarm.healthy])
+            evidence[rival] = gathered(evidence[rival], logits[rival] - to_beat, alarm)
         strongest = first_largest(evidence)
         if evidence[strongest] >= alarm.threshold:
             current = strongest
             evidence[:] = ZERO
         status[_CURRENT] = current
-        status[_SEEN] |= current == likeliest
+        status[_SEEN] = TRUSTED_WINDOWS if likeliest == current else max(status[_SEEN] - 1, 0)
     if status[_CURRENT] != alarm.healthy:
         return status[_CURRENT]
     if outcome != sampling.DRIVEN or alarm.healthy == NO_CLASS:
         return CANNOT_TELL
-    return alarm.healthy if status[_SEEN] else CANNOT_TELL  # health is never just assumed
+    return alarm.healthy if status[_SEEN] else CANNOT_TELL
 
 
 @kernel(inline=True, allocates=False)

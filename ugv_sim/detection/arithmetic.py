@@ -8,7 +8,7 @@ from faultscout_base.kernels import kernel
 ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
 _QUARTER = np.float32(0.25)
 # The Taylor series of sin(2 pi t), good to 4e-6 within a quarter turn.
-_SINE = tuple(np.float32([6.2831853, -41.341702, 81.605249, -76.705860, 42.058694]))
+_SINE = tuple(map(np.float32, (6.2831853, -41.341702, 81.605249, -76.705860, 42.058694)))
 _ONE_OVER_2_TO_23 = np.float32(2.0**-23)
 
 

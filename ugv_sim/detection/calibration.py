@@ -17,6 +17,8 @@ _LEAST_THRESHOLD = 6.5
 """Above the cap, so that no single window raises an alarm."""
 _TAIL = 10
 """How many of the highest peaks the estimate of rarer ones rests on."""
+_CAUTION = 1 / 3
+"""The share of the allowed rate that is aimed at, since the estimate can be out by that much."""
 _LONGEST_DELAY = 20
 """What a missed fault counts for, in windows' lengths."""
 
@@ -44,7 +46,7 @@ def untuned(healthy: int) -> AlarmFilter:
 
 
 def calibrate(unseen: Unseen, healthy: int, allowed: float, window_hops: int) -> Calibration:
-    """The quickest filter that is expected to give `allowed` false alarms on these windows.
+    """The quickest filter that is expected to give at most `allowed` false alarms on these windows.
 
     Hours of data would be needed to count such rare events. Instead, an exponential tail is fitted
     to the peaks that false evidence reaches.
@@ -52,7 +54,7 @@ def calibrate(unseen: Unseen, healthy: int, allowed: float, window_hops: int) ->
     trials = []
     for drift in _DRIFTS:
         alarm = untuned(healthy)._replace(drift=np.float32(drift))
-        threshold = _rarely_reached(_false_peaks(alarm, unseen), allowed)
+        threshold = _rarely_reached(_false_peaks(alarm, unseen), _CAUTION * allowed)
         alarm = alarm._replace(threshold=np.float32(max(threshold, _LEAST_THRESHOLD)))
         trials.append(Calibration(alarm, _delays(alarm, unseen)))
     longest = _LONGEST_DELAY * window_hops

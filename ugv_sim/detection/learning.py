@@ -24,7 +24,7 @@ _FOLDS = 3
 _TRAINING_WINDOWS = 240_000
 _ENOUGH_WINDOWS = 4 * _TRAINING_WINDOWS
 _ROWS_FOR_MIRRORS = 150_000
-_FOLD_EFFORT = 0.4
+_FOLD_EFFORT = 0.3
 """The share of the epochs that a validation network gets."""
 
 

@@ -26,7 +26,7 @@ class State(StrEnum):
     NO_DATA = "no_data"
     """A channel has gone without values for too long, or samples come too slowly."""
     CANNOT_TELL = "cannot_tell"
-    """No fault has shown, but a wheel is not driven or no window has yet looked healthy."""
+    """There is no alarm, but a wheel is not driven or the latest windows do not look healthy."""
     HEALTHY = "healthy"
     FAULT = "fault"
     CONDITION = "condition"

@@ -31,7 +31,7 @@ def untrained_network(preset: Preset, layout: Layout, n_classes: int, n_windows:
         return MLP(hidden=hidden, dropout=0.1, weight_decay=0.05, batch_size=batch_size, epochs=25)
     hidden = widest(layout.n_features, n_classes, 2_000)
     return MLP(
-        hidden=hidden, learning_rate=0.02, weight_decay=0.005, batch_size=batch_size, epochs=25
+        hidden=hidden, learning_rate=0.02, weight_decay=0.005, batch_size=batch_size, epochs=36
     )
 
 

@@ -9,14 +9,16 @@ from faultscout_base.checks import MAX_COLUMNS, require
 from nn_lite.scaling import Scaling, fit_scaling
 from ugv_sim.detection.arithmetic import twiddles
 from ugv_sim.detection.channels import Roles
-from ugv_sim.detection.layout import MAX_WINDOW_TICKS, Layout
+from ugv_sim.detection.layout import MAX_WINDOW_TICKS, POSE_SIGNALS, Layout
 from ugv_sim.log import Log
 
 DRIVEN_SHARE = 0.05
 """A command counts as driving above this share of the largest in training."""
 _ROWS_SURVEYED = 200_000
-_HOPS_WITH_POSE, _HOPS_WITHOUT = 14, 10
-_SPAN_SHARES = (0, 0.07, 0.28, 1)
+_FEWEST_HOPS, _MOST_HOPS = 10, 20
+_MOTION_FLOATS = 100
+"""Motion is kept in as many hops as this holds, so that a detector fits in 1 KB of RAM."""
+_SPAN_SHARES = (0, 0.05, 0.28, 1)
 _BANDS = 12
 _RADIANS, _DEGREES = 2 * math.pi, 360.0
 
@@ -25,11 +27,12 @@ def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | No
     """`depth` is the L of the vehicle paper's windows, or None for our own features."""
     sample = _spread_over_runs(log)
     usual, long = np.array([_intervals(sample, name) for name in log.channels]).T
-    tick, hop_ticks, window_hops = _clock(usual.min(), window_seconds, depth, len(roles.pose) > 0)
-    window_ticks = hop_ticks * window_hops
-
     is_raw = depth is not None
     moving = roles.commands if len(roles.pose) and not is_raw else roles.commands[:0]
+    axes = _principal_axes(sample.values[:, roles.commands])[: len(moving)]
+    hops = _MOTION_FLOATS // (POSE_SIGNALS + len(axes)) if len(roles.pose) else _FEWEST_HOPS
+    tick, hop_ticks, window_hops = _clock(usual.min(), window_seconds, depth, hops)
+    window_ticks = hop_ticks * window_hops
     sensors = np.setdiff1d(np.arange(len(log.channels)), [*roles.pose, *moving])
     scaling = _robust_scaling(log.values[:, sensors], [log.channels[at] for at in sensors])
     size = max(2, 1 << (window_ticks - 1).bit_length())
@@ -46,7 +49,7 @@ def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | No
         top_speed=np.float32(_top_speed(sample, roles.pose[:2], tick)),
         commands=roles.commands,
         driven_above=np.float32(DRIVEN_SHARE * largest[roles.commands].max(initial=0)),
-        command_axes=_principal_axes(sample.values[:, roles.commands])[: len(moving)],
+        command_axes=axes,
         spans=np.unique(np.ceil(np.multiply(_SPAN_SHARES, window_hops).round(6)).astype(np.int64)),
         sensors=sensors,
         sensor_scaling=scaling,
@@ -80,7 +83,7 @@ def _intervals(log: Log, channel: str) -> tuple[float, float]:
 
 
 def _clock(
-    interval: float, window_seconds: float | None, depth: int | None, has_pose: bool
+    interval: float, window_seconds: float | None, depth: int | None, hops: int
 ) -> tuple[float, int, int]:
     """A tick's seconds, the ticks of a hop and the hops of a window."""
     if depth is not None:
@@ -88,11 +91,11 @@ def _clock(
     seconds = window_seconds or max(1.0, 10 * interval)
     ticks = round(seconds / interval)
     require(
-        2 <= ticks <= MAX_WINDOW_TICKS - _HOPS_WITH_POSE,
+        2 <= ticks <= MAX_WINDOW_TICKS,
         f"Samples come every {interval:.3g} s, so a window of {seconds:g} s would hold {ticks:,}; "
-        f"from 2 to {MAX_WINDOW_TICKS - _HOPS_WITH_POSE:,} are allowed. Choose another window.",
+        f"from 2 to {MAX_WINDOW_TICKS:,} are allowed. Choose another window.",
     )
-    hop_ticks = max(round(ticks / (_HOPS_WITH_POSE if has_pose else _HOPS_WITHOUT)), 1)
+    hop_ticks = max(round(ticks / min(max(hops, _FEWEST_HOPS), _MOST_HOPS)), 1)
     return interval, hop_ticks, ticks // hop_ticks
 
 

@@ -14,7 +14,10 @@ from faultscout_base.arrays import Ints
 from ugv_sim.detection.layout import Layout
 from ugv_sim.log import Log
 
-_PAIRINGS = {2: [(0, 1), (1, 0)], 4: [(1, 0, 3, 2), (2, 3, 0, 1), (3, 2, 1, 0)]}
+_PAIRINGS: dict[int, list[tuple[int, ...]]] = {
+    2: [(0, 1), (1, 0)],
+    4: [(1, 0, 3, 2), (2, 3, 0, 1), (3, 2, 1, 0)],
+}
 _TOLERANCE = 0.03
 
 Classify = Callable[[Log], tuple[Ints, Ints]]

@@ -1,0 +1,155 @@
+"""The robot commands as whole processes, and the monitor: start-up, long logs and scaling."""
+
+import json
+import os
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import faultscout
+from benchmarks._processes import measure, python
+from benchmarks.harness import Bench, median_seconds
+from faultscout.vehicle.logs import write_log
+from ugv_sim import Detector, Log, Rosbot, simulate_fleet
+
+_HOUR = 120  # runs of 30 s
+_PEER_SCRIPT = """
+import json, sys, types, numpy, pandas, torch
+from benchmarks._peer_networks import train_in_pytorch
+log = pandas.read_csv(sys.argv[1])
+X, y = numpy.load(sys.argv[2]).values()
+network = train_in_pytorch(types.SimpleNamespace(**json.loads(sys.argv[3])), X, y)
+torch.save(network.state_dict(), sys.argv[4])
+"""
+
+
+def run(bench: Bench) -> None:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        _small_inputs(bench, folder)
+        log = simulate_fleet(Rosbot(), 8 if bench.quick else 400, seed=101)
+        detector = _fit_and_watch(bench, folder, log)
+        _monitor(bench, detector, log.split_runs()[0])
+        if not bench.quick and os.name == "posix":
+            _scaling(bench, folder)
+            _shapes(bench)
+
+
+def _command(*arguments: object) -> list[object]:
+    return ["-m", "faultscout", *arguments]
+
+
+def _fit(log: Path) -> list[object]:
+    return _command("robot", "fit", log, "--label=label", "--out", log.with_suffix(".npz"))
+
+
+def _seconds(bench: Bench, command: list[object]) -> float:
+    return median_seconds({"": partial(python, *command)}, 1 if bench.quick else 3)[""]
+
+
+def _small_inputs(bench: Bench, folder: Path) -> None:
+    log, model = folder / "small.csv", folder / "small.npz"
+    commands = {
+        "robot simulate": _command(
+            "robot", "simulate", "--vehicle=rosbot", "--runs=8", "--out", log
+        ),
+        "robot fit": _fit(log),
+        "robot evaluate": _command("robot", "evaluate", model, log),
+        "robot evaluate --report": _command(
+            "robot", "evaluate", model, log, "--report", folder / "r.html"
+        ),
+        "robot watch": _command("robot", "watch", model, log),
+        "robot drive": _command("robot", "drive", model),
+        "info": _command("info", model),
+        "export": _command("export", model, "--out", folder),
+    }
+    bench.record("--help", _seconds(bench, _command("--help")), "s", at_most=0.3)
+    for name, command in list(commands.items())[: 2 if bench.quick else None]:
+        bench.record(f"{name}, small input", _seconds(bench, command), "s", at_most=1.5)
+
+
+def _fit_and_watch(bench: Bench, folder: Path, log: Log) -> Detector:
+    path, model = folder / "log.csv", folder / "log.npz"
+    write_log(path, log)
+    ours = _seconds(bench, _fit(path))
+    bench.record(f"robot fit, {len(log):,} rows", ours, "s")
+    detector: Detector = faultscout.load(model)
+    if find_spec("torch") and find_spec("pandas"):
+        theirs = _seconds(bench, _peer_fit(folder, path, detector, log))
+        bench.record("pandas and PyTorch, the same network", theirs, "s")
+        bench.record("robot fit, speed-up", theirs / ours, "x", at_least=3)
+    else:
+        bench.report_missing("pandas and torch")
+    replay = _seconds(bench, _command("robot", "watch", model, path))
+    bench.record("robot watch, against real time", len(log) / 100 / replay, "x", at_least=1_000)
+    return detector
+
+
+def _peer_fit(folder: Path, path: Path, detector: Detector, log: Log) -> list[object]:
+    """The peer reads the log, but is handed finished windows and validates nothing."""
+    windows = detector.windows(log)
+    codes = detector.classes_.searchsorted(np.asarray(log.labels)[windows.rows])
+    picked = np.arange(detector.network_.n_samples_) % len(codes)
+    np.savez(folder / "windows.npz", windows.features[picked], codes[picked])
+    settings = json.dumps(detector.network_.get_params())
+    return ["-c", _PEER_SCRIPT, path, folder / "windows.npz", settings, folder / "peer.pt"]
+
+
+def _monitor(bench: Bench, detector: Detector, run: Log) -> None:
+    samples = list(zip(run.time.tolist(), run.select(detector.channels_).values, strict=True))
+    monitor, features = detector.monitor(), detector.windows(run).features[0]
+
+    def push_all() -> None:
+        for time, values in samples:
+            monitor.push(time, values)
+
+    calls = {"push": push_all, "network": partial(detector.network_.predict_one, features)}
+    seconds = median_seconds(dict(calls), 1 if bench.quick else 5)
+    each = seconds["push"] / len(samples)
+    bench.record("Monitor.push", 1e6 * each, "us")
+    bench.record("Monitor.push, in bare network calls", each / seconds["network"], at_most=5)
+
+
+def _scaling(bench: Bench, folder: Path) -> None:
+    logs = [folder / "hour.csv", folder / "ten-hours.csv"]
+    for path, runs in zip(logs, (_HOUR, 10 * _HOUR), strict=True):
+        write_log(path, simulate_fleet(Rosbot(), runs, seed=102))
+    for name in "fit", "evaluate", "watch":
+        small, large = (
+            measure(
+                _fit(log)
+                if name == "fit"
+                else _command("robot", name, log.with_suffix(".npz"), log)
+            )
+            for log in logs
+        )
+        bench.record(f"robot {name}, ten hours", large.seconds, "s")
+        bench.record(f"robot {name}, ten hours, peak memory", large.megabytes, "MB")
+        growth = f"robot {name}, ten hours against one"
+        bench.record(f"{growth}, time", large.seconds / small.seconds, "x", at_most=13)
+        bench.record(f"{growth}, memory", large.megabytes / small.megabytes, "x", at_most=11)
+
+
+def _shapes(bench: Bench) -> None:
+    """Logs of 300,000 rows that nothing was tuned to, through the Python calls."""
+    rng, rows = np.random.default_rng(0), np.arange(300_000)
+    for name, run_rows, n_channels, n_classes, missing in [
+        ("one long run", len(rows), 6, 4, 0),
+        ("2,000 short runs", 150, 6, 4, 0),
+        ("100 classes", 1_000, 6, 100, 0),
+        ("60 channels", 3_000, 60, 4, 0),
+        ("a third of the values missing", 3_000, 6, 4, 1 / 3),
+    ]:
+        labels = rows // min(run_rows, 3_000) % n_classes
+        values = rng.normal(size=(len(rows), n_channels)) + labels[:, None] / 4
+        values[rng.random(values.shape) < missing] = np.nan
+        channels = tuple(f"c{index}" for index in range(n_channels))
+        log, detector = (
+            Log(rows % run_rows / 100, values, channels, labels, rows // run_rows),
+            Detector(),
+        )
+        bench.race(f"Detector.fit, {name}", partial(detector.fit, log), {}, rounds=1)
+        bench.race(f"Detector.evaluate, {name}", partial(detector.evaluate, log), {}, rounds=1)
