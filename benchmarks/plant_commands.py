@@ -1,18 +1,15 @@
 """The plant commands as whole processes: start-up, a large CSV, awkward tables and scaling."""
 
 import os
-import subprocess
-import sys
 import time
-from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks._processes import measure, python
 from benchmarks.harness import Bench, median_seconds
 from benchmarks.trees import awkward_tables
 from faultscout.tables import write_table
@@ -29,17 +26,6 @@ tree = DecisionTreeClassifier(max_depth=20, min_samples_leaf=10).fit(table, labe
 with open(sys.argv[2], "wb") as file:
     pickle.dump(tree, file)
 """
-# A child's peak memory starts from its parent's, so a small process stands between.
-_PEAK_SCRIPT = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
 
 
 def run(bench: Bench) -> None:
@@ -67,7 +53,7 @@ def _small_inputs(bench: Bench, folder: Path) -> None:
         "explain": ["explain", model],
     }
     for name, arguments in list(commands.items())[: 2 if bench.quick else None]:
-        call = partial(_python, "-m", "faultscout", "plant", *arguments)
+        call = partial(python, "-m", "faultscout", "plant", *arguments)
         seconds = median_seconds({name: call}, 1 if bench.quick else 3)[name]
         bench.record(f"plant {name}, small input", seconds, "s", at_most=1.5)
 
@@ -81,7 +67,7 @@ def _large_inputs(bench: Bench, folder: Path) -> None:
     tenfold = _write(folder / "tenfold.csv", *_plant_rows(10 * rows))
     predict = ["-m", "faultscout", "plant", "predict", usual.with_suffix(".npz")]
     for name, command in {"fit": _fit_command, "predict": lambda table: [*predict, table]}.items():
-        small, large = _cost(command(usual)), _cost(command(tenfold))
+        small, large = measure(command(usual)), measure(command(tenfold))
         for count, cost in ((rows, small), (10 * rows, large)):
             bench.record(f"plant {name}, {count:,} rows", cost.seconds, "s")
             bench.record(f"plant {name}, {count:,} rows, peak memory", cost.megabytes, "MB")
@@ -92,13 +78,13 @@ def _large_inputs(bench: Bench, folder: Path) -> None:
 
 def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
     """The peer's fit takes so long that one run of it is enough."""
-    ours = median_seconds({job: partial(_python, *_fit_command(table))}, 1 if bench.quick else 3)
+    ours = median_seconds({job: partial(python, *_fit_command(table))}, 1 if bench.quick else 3)
     bench.record(f"plant fit --model mdt, {job}", ours[job], "s")
     if not (find_spec("pandas") and find_spec("sklearn")):
         bench.report_missing("pandas and sklearn")
         return
     start = time.perf_counter()
-    _python("-c", _PEER_SCRIPT, table, table.with_suffix(".pickle"))
+    python("-c", _PEER_SCRIPT, table, table.with_suffix(".pickle"))
     theirs = time.perf_counter() - start
     bench.record(f"pandas and scikit-learn, {job}", theirs, "s")
     bench.record(f"plant fit, {job}, speed-up", theirs / ours[job], "x", at_least=at_least)
@@ -121,14 +107,3 @@ def _plant_rows(count: int) -> tuple[Array, Array]:
 def _write(path: Path, X: Array, y: Array) -> Path:
     write_table(path, {"fault": y} | {f"v{n}": column for n, column in enumerate(X.T)}, decimals=5)
     return path
-
-
-def _cost(arguments: Sequence[object]) -> Cost:
-    start = time.perf_counter()
-    peak = int(_python("-c", _PEAK_SCRIPT, sys.executable, *arguments))
-    return Cost(time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e3))
-
-
-def _python(*arguments: object) -> bytes:
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, input=b"", capture_output=True, check=True).stdout

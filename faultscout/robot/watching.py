@@ -10,7 +10,7 @@ import numpy as np
 
 from faultscout.robot.logs import Columns
 from faultscout.tables import SampleStream
-from faultscout_base.checks import check_number
+from faultscout_base.checks import check_number, require
 from ugv_sim import Detector, Event, State
 from ugv_sim.detection.scores import no_windows_advice
 
@@ -37,17 +37,25 @@ def watch(
     with _Announcer(emit, 0 if path.is_file() or path.is_dir() else timeout) as announcer:
         for block in stream:
             if block.new_run:
-                dropped, monitor, rows = dropped + monitor.dropped, detector.monitor(int8=int8), 0
+                require(
+                    block.run is not None or not columns.run,
+                    f"{stream.source}: its first row has no {columns.run!r}. Check --run.",
+                )
+                monitor, rows = detector.monitor(int8=int8), 0
             numbers = rows + np.arange(len(block.values))
             times = numbers / columns.rate if columns.rate else np.asarray(block.times)
-            rows += len(times)
+            rows, dropped_before = rows + len(times), monitor.dropped
             events = monitor.push_many(times, block.values)
+            dropped += monitor.dropped - dropped_before
             has_judged |= any(e.state not in (State.WARMING_UP, State.NO_DATA) for e in events)
-            announcer.announce(events, block.run, float(times[-1]))
+            if monitor.dropped - dropped_before < len(times):  # a frozen clock is silence too
+                announcer.announce(events, block.run, float(times[-1]))
     for note in stream.notes:
         warn(note)
-    if dropped := dropped + monitor.dropped:
+    if dropped:
         warn(f"{stream.source}: dropped {dropped:,} samples that were late or repeated a time.")
+    if 2 * dropped > stream.rows:
+        warn("If the log is newest first, sort it by time.")
     if not has_judged:
         warn(f"{stream.source}: {no_windows_advice(detector.layout_)}")
 

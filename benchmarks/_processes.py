@@ -1,0 +1,30 @@
+"""Running Python as a whole process, for its time and its peak memory."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# A child's peak memory starts from its parent's, so a small process stands between.
+_PEAK_SCRIPT = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(arguments: Sequence[object]) -> Cost:
+    start = time.perf_counter()
+    peak = int(python("-c", _PEAK_SCRIPT, sys.executable, *arguments))
+    return Cost(time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def python(*arguments: object) -> bytes:
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, input=b"", capture_output=True, check=True).stdout
