@@ -18,7 +18,7 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_HEADER_BYTES = 2**25  # parsed JSON takes many times its size
 
 # Only the engine that a file needs is imported.
-_ENGINES = {
+ENGINES = {
     "DecisionTree": "gcdt_core",
     "MixedTree": "gcdt_core",
     "LayeredTree": "gcdt_core",
@@ -36,7 +36,7 @@ class _RefusalError(InputError):
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted model. An earlier file at `path` stays whole until the new one is."""
     kind = type(model).__name__
-    require(kind in _ENGINES, f"A {kind} cannot be saved; these can: {', '.join(_ENGINES)}.")
+    require(kind in ENGINES, f"A {kind} cannot be saved; these can: {', '.join(ENGINES)}.")
     arrays: dict[str, Array] = {}
     data = records.encode(model, arrays)
     records.decode(data, type(model), arrays)  # never write what would not open
@@ -88,4 +88,4 @@ def _read_model(arrays: dict[str, Array]) -> Any:
             "this FaultScout reads. Upgrade FaultScout."
         )
     kind = header["model"]["record"]
-    return records.decode(header["model"], getattr(import_module(_ENGINES[kind]), kind), arrays)
+    return records.decode(header["model"], getattr(import_module(ENGINES[kind]), kind), arrays)

@@ -4,6 +4,7 @@ import numpy as np
 
 import gcdt_core
 import nn_lite
+import ugv_sim
 
 SITE = gcdt_core.Site.from_coordinates(
     [None, "pump", "sump"], {"pump": (3, 4), "sump": (3, 10)}, units=["°C", "l/s", "ml"]
@@ -27,6 +28,23 @@ def fit_auto(family):
     return fit_rows(gcdt_core.AutoModel(**PLANT, families=[family]))
 
 
+def drive(number):
+    """Four seconds at 50 Hz. From half time, the motor of every other robot hums and drags."""
+    noise, time = rows(200, start=200 * number), np.arange(200) / 50
+    is_faulty = (time >= 2) & (number % 2 == 1)
+    commands = 0.5 + 0.2 * noise[:, :2]
+    speed = commands.sum(axis=1) * np.where(is_faulty, 0.5, 1)
+    pose = speed.cumsum() / 50, noise[:, 0] / 1000, noise[:, 1] / 1000
+    values = np.column_stack([*pose, commands, noise[:, 2] * (1 + 3 * is_faulty)])
+    channels = ("x", "y", "theta", "left", "right", "hum")
+    return ugv_sim.Log(time, values, channels, np.where(is_faulty, "drag", "normal"))
+
+
+def fit_detector(**settings):
+    detector = ugv_sim.Detector(commands=["left", "right"], hidden=(4,), **settings)
+    return detector.fit(ugv_sim.Log.from_runs([drive(number) for number in range(6)]))
+
+
 MAKERS = {
     "DecisionTree": lambda: fit_rows(gcdt_core.DecisionTree(4, class_weight={"fire": 2})),
     "MixedTree": lambda: fit_rows(gcdt_core.MixedTree(**PLANT)),
@@ -36,11 +54,15 @@ MAKERS = {
     "AutoModel-gaussians": lambda: fit_auto("gaussians"),
     "AutoModel-histograms": lambda: fit_auto("histograms"),
     "MLP": lambda: fit_rows(nn_lite.MLP(hidden=(6, 5), epochs=20)),
+    "Detector": fit_detector,
+    "Detector-paper": lambda: fit_detector(preset="paper", depth=4, vote=5, epochs=300),
 }
 
 
 def answers(model):
     """Arrays by name. Between them they run every kernel that the model's arrays can reach."""
+    if isinstance(model, ugv_sim.Detector):
+        return detector_answers(model)
     X = rows(12, start=1000)
     X[-1, 1] = np.nan
     found = {"labels": model.predict(X), "probabilities": model.predict_proba(X)}
@@ -53,3 +75,15 @@ def answers(model):
         assert inspection.explain()
         assert model.explain()
     return found
+
+
+def detector_answers(detector):
+    log = drive(7)
+    replay, monitor = detector.replay(log), detector.monitor(log.channels)
+    events = filter(None, map(monitor.push, log.time, log.values))
+    return {
+        "logits": replay.logits[::8],
+        "verdicts": replay.verdicts,
+        "int8 verdicts": detector.replay(log, int8=True).verdicts,
+        "events": np.array([f"{time:.2f} {state} {label}" for time, state, label in events]),
+    }
