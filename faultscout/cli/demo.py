@@ -9,7 +9,9 @@ from faultscout.cli.console import progress, remark, say
 
 
 def demo(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path("demo"),
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")] = Path(
+        "faultscout-demo"
+    ),
 ) -> None:
     """Simulate a plant and a robot, learn to diagnose both, and write DIR/report.html."""
     from faultscout.demo.running import run_demo

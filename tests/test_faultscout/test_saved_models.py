@@ -25,7 +25,8 @@ def test_a_saved_model_gives_the_answers_it_gave_then(path):
     now = flat_answers(path)
     for name, then in json.loads(path.with_suffix(".json").read_text()).items():
         # Another processor may add float32 sums up in another order.
-        assert now[name] == pytest.approx(then, rel=1e-4, abs=1e-4), name
+        is_float = isinstance(then[0], float)
+        assert now[name] == (pytest.approx(then, rel=1e-4, abs=1e-4) if is_float else then), name
 
 
 def test_every_kind_of_model_has_a_saved_one():
