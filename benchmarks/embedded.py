@@ -12,6 +12,7 @@ from faultscout.exporting import trees
 from faultscout.exporting.checking import check
 from faultscout.exporting.kinds import footprint, program_for
 from faultscout.exporting.writing import Writer
+from faultscout.robot.logs import Choice, Columns, read_log, read_training_log
 from faultscout_base.arrays import Array
 from gcdt_core import AutoModel, DecisionTree, LayeredTree, PlantModel, cooling_water
 from gcdt_core.tree import LEAF, Tree
@@ -45,6 +46,9 @@ def run(bench: Bench) -> None:
     if not all(map(bench.peer, ("unicorn", "elftools", "ziglang"))):
         return
     _detectors(bench)
+    for name in () if bench.quick else ("crazypad", "borealtc"):
+        if folder := bench.data_set(name):
+            _real_detector(bench, name, folder)
     _inspections(bench)
     if not shutil.which(GCC_CORTEX[0]):
         bench.report_missing(GCC_CORTEX[0])
@@ -75,6 +79,19 @@ def _detectors(bench: Bench) -> None:
         paper = Detector(preset="paper", epochs=1).fit(test)
         _whole(bench, "the paper's detector, float", paper, False)
         _whole(bench, "the paper's detector, int8", paper, True)
+
+
+def _real_detector(bench: Bench, name: str, folder: Path) -> None:
+    columns = Columns(label="label")
+    model = Detector().fit(read_training_log([folder / "train.csv.gz"], columns, Choice()).log)
+    test = read_log(model, [folder / "test.csv.gz"], columns)[0]
+    program = program_for(model, int8=True)
+    rows = program.replay.read(test)
+    _whole(bench, f"{name}, int8", model, True, rows[:500])
+    lost = model.evaluate(test).accuracy - model.evaluate(test, int8=True).accuracy
+    bench.record(f"{name}, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
+    wrong = check(program, rows).mismatches
+    bench.record(f"{name}, int8, mismatches in {len(rows):,} samples on the host", wrong, at_most=0)
 
 
 def _inspections(bench: Bench) -> None:
