@@ -2,19 +2,18 @@
 
 import multiprocessing
 import signal
-from concurrent.futures import ProcessPoolExecutor, wait
+import traceback
+from contextlib import ExitStack
 from importlib import import_module
-from multiprocessing.queues import SimpleQueue
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import Any, cast
 
 from faultscout.files import check_outputs, write_text
 from faultscout.reports.page import Headline, Section, render_page
 from faultscout_base.progress import Progress
 
 HALVES = ("plant", "robot")
-_SECONDS_BETWEEN_LOOKS = 0.1
-
-_reports: "SimpleQueue[tuple[str, int, int]]"  # a worker's way to the progress display
 
 
 def run_demo(out: Path, progress: Progress) -> list[str]:
@@ -38,24 +37,52 @@ def _headlines(section: Section) -> list[str]:
 
 
 def _run_halves(out: Path, progress: Progress) -> list[list[Section]]:
+    with ExitStack() as cleanup:
+        pipes = [_start_half(half, out, cleanup) for half in HALVES]
+        done: dict[object, list[Section]] = {}
+        while working := [pipe for pipe in pipes if pipe not in done]:
+            for pipe in cast(list[Connection], wait(working)):
+                match _receive(pipe):
+                    case Exception() as error:
+                        raise error
+                    case list() as sections:
+                        done[pipe] = sections
+                    case report:
+                        progress(*report)
+        return [done[pipe] for pipe in pipes]
+
+
+def _start_half(half: str, out: Path, cleanup: ExitStack) -> Connection:
+    """The worker inherits deafness to Ctrl-C, and prints no traceback: `cleanup` ends it."""
     context = multiprocessing.get_context("spawn")
-    reports: SimpleQueue[tuple[str, int, int]] = context.SimpleQueue()
-    with ProcessPoolExecutor(len(HALVES), context, _start_worker, (reports,)) as pool:
-        jobs = [pool.submit(_run_half, half, out) for half in HALVES]
-        while wait(jobs, _SECONDS_BETWEEN_LOOKS).not_done:
-            while not reports.empty():
-                progress(*reports.get())
-        return [job.result() for job in jobs]
+    ours, theirs = context.Pipe(duplex=False)
+    worker = context.Process(target=_run_half, args=(half, out, theirs))
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with theirs:
+            worker.start()
+        cleanup.callback(worker.join)
+        cleanup.callback(worker.terminate)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return ours
 
 
-def _start_worker(reports: "SimpleQueue[tuple[str, int, int]]") -> None:
-    global _reports
-    _reports = reports
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
+def _receive(pipe: Connection) -> Any:
+    try:
+        return pipe.recv()
+    except EOFError:
+        raise OSError("Half of the demo ended early. Is there too little memory?") from None
 
 
-def _run_half(half: str, out: Path) -> list[Section]:
+def _run_half(half: str, out: Path, pipe: Connection) -> None:
+    """Send reports of progress, and then the half's sections or its error."""
+
     def progress(stage: str, done: int, total: int) -> None:
-        _reports.put((f"{half}: {stage}", done, total))
+        pipe.send((f"{half}: {stage}", done, total))
 
-    return import_module(f"faultscout.demo.{half}").run(out, progress)
+    try:
+        pipe.send(import_module(f"faultscout.demo.{half}").run(out, progress))
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        pipe.send(error)
