@@ -16,7 +16,7 @@ def demo(
     """Simulate a plant and a robot, learn to diagnose both, and write DIR/report.html."""
     from faultscout.demo.running import run_demo
 
-    remark("Simulating a plant and a robot. The first run also compiles, and takes a minute or so.")
+    remark("Simulating a plant and a robot. The first run also compiles, so it is slower.")
     with progress() as report:
         lines = run_demo(out, report)
     say("\n".join(lines))
