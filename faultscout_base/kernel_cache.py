@@ -1,5 +1,6 @@
-"""Numba's disk cache, but quicker to open, and never stale after an upgrade or an edit."""
+"""Numba's disk cache, but quicker to open, and safe across upgrades and processes."""
 
+import hashlib
 import re
 import sys
 import zlib
@@ -7,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
 _ENGINE_IMPORT = re.compile(
@@ -19,13 +20,36 @@ class KernelCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         """Numba watches only a kernel's own file, though it compiles in what that imports."""
         super().__init__(function)
-        self._cache_file._source_stamp = _stamp(function.__module__)
+        stamp = _stamp(function.__module__)
+        self._cache_file = _Entries(self._cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Machine code needs only Numba's runtime, not the compiler that takes 0.3 s to import."""
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
+
+
+class _Entries(IndexDataCacheFile):
+    """A file for each signature, named by it.
+
+    Numba numbers them in an index, so that two processes which compile at once can leave one
+    signature with the machine code of another.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name(key), (self._source_stamp, data))
+
+    def load(self, key: Any) -> Any:
+        try:
+            stamp, data = self._load_data(self._name(key))
+        except Exception:  # absent, damaged, or it names a class that has since moved
+            return None
+        return data if stamp == self._source_stamp else None
+
+    def _name(self, key: Any) -> str:
+        digest = hashlib.sha256(repr((self._version, key)).encode()).hexdigest()
+        return self._data_name(int(digest[:12], 16))
 
 
 @cache

@@ -54,13 +54,31 @@ class MLP(Classifier):
     """The mean training loss of each epoch."""
 
     @all_or_nothing
-    def fit(self, X: Any, y: Any, groups: Any = None, *, progress: Progress = silent) -> Self:
-        """Train. With `patience`, whole `groups` (or else blocks of rows) are held out."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        emphasis: Any = 1.0,
+        progress: Progress = silent,
+    ) -> Self:
+        """Train. With `patience`, whole `groups` (or else blocks of rows) are held out.
+
+        `emphasis` is the spread that each column is scaled to. One with less is relied on later.
+        """
         recipe = self._recipe()
         matrix, codes = self._start_fit(X, y)
         widths, self.n_samples_ = self._widths(), len(matrix)
         matrix = np.ascontiguousarray(matrix)
         scaling = fit_scaling(matrix, self.variable_names)
+        emphasis = checks.as_floats(emphasis, "emphasis").astype(np.float32)
+        require(
+            emphasis.shape in ((), scaling.gain.shape)
+            and ((emphasis >= 0) & (emphasis <= 1)).all(),
+            "emphasis must be a number from 0 to 1 for each column.",
+        )
+        scaling = scaling._replace(gain=scaling.gain * emphasis)
         weights = checks.class_weights(self.class_weight, self.classes_, codes)
         weights /= weights[codes].mean()
         examples = Examples(scaling.apply(matrix), codes, weights.astype(np.float32))

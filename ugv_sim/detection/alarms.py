@@ -22,7 +22,7 @@ _VERDICT, _CURRENT, _SEEN = range(3)  # the places in `FilterMemory.status`
 
 
 class AlarmFilter(NamedTuple):
-    """Each rival of the current class gathers evidence, and takes over at the threshold:
+    """Each rival of the current class gathers evidence. The likeliest takes over at the threshold.
 
         S = max(0, S + clip(rival's logit - current logit - drift, -cap, cap))
 
@@ -88,9 +88,8 @@ def _weigh(alarm: AlarmFilter, memory: FilterMemory, logits: Float32s, outcome: 
             if alarm.healthy != NO_CLASS and rival != alarm.healthy:
                 to_beat = max(to_beat, logits[alarm.healthy])
             evidence[rival] = gathered(evidence[rival], logits[rival] - to_beat, alarm)
-        strongest = first_largest(evidence)
-        if evidence[strongest] >= alarm.threshold:
-            current = strongest
+        if evidence[likeliest] >= alarm.threshold:
+            current = likeliest
             evidence[:] = ZERO
         status[_CURRENT] = current
         status[_SEEN] = TRUSTED_WINDOWS if likeliest == current else max(status[_SEEN] - 1, 0)

@@ -11,7 +11,7 @@ from nn_lite.layers import first_largest
 from ugv_sim.detection.alarms import NO_CLASS, AlarmFilter, gathered
 from ugv_sim.detection.arithmetic import ZERO
 
-_DRIFTS = (0.5, 1, 2, 3, 4, 5, 6, 7, 8, 10)
+_DRIFTS = (10, 8, 7, 6, 5, 4, 3, 2, 1, 0.5)  # of equally quick filters, the warier wins
 _CAP = np.float32(6)
 _LEAST_THRESHOLD = 6.5
 """Above the cap, so that no single window raises an alarm."""

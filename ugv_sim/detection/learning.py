@@ -10,11 +10,12 @@ import numpy as np
 
 from faultscout_base.arrays import Bools, Float32s, Ints
 from faultscout_base.episodes import deal_folds, episode_numbers
-from faultscout_base.progress import Progress
+from faultscout_base.progress import Progress, silent
 from faultscout_base.threads import thread_map
 from nn_lite import MLP
 from ugv_sim.detection.calibration import Unseen
 from ugv_sim.detection.layout import Layout
+from ugv_sim.detection.presets import emphasis
 from ugv_sim.detection.sampling import PARKED, WARMING_UP
 from ugv_sim.detection.symmetry import Mirror, find_mirrors, may_be_symmetric
 from ugv_sim.detection.windows import Windows, log_windows
@@ -69,9 +70,11 @@ def learn(
             found = log_windows(layout, image, n_jobs=n_jobs)
             images.append(_examples(found, np.asarray(image.labels), folds))
 
-    jobs: list[Callable[[], MLP]] = [partial(_train, network, images, None, progress=progress)]
+    jobs: list[Callable[[], MLP]] = [
+        partial(_train, network, layout, images, None, progress=progress)
+    ]
     held = [fold for fold in range(_FOLDS) if (images[0].folds == fold).any()]
-    jobs += [partial(_train, _hastier(network), images, fold) for fold in held]
+    jobs += [partial(_train, _hastier(network), layout, images, fold) for fold in held]
     trained, *judges = thread_map(lambda job: job(), jobs, n_jobs)
     n_classes = len(trained.classes_)
     parts = [_unseen(image, dict(zip(held, judges, strict=True)), n_classes) for image in images]
@@ -98,7 +101,13 @@ def _hastier(network: MLP) -> MLP:
     return replace(network, epochs=math.ceil(_FOLD_EFFORT * network.epochs))
 
 
-def _train(network: MLP, images: list[Examples], fold: int | None, **keywords: Progress) -> MLP:
+def _train(
+    network: MLP,
+    layout: Layout,
+    images: list[Examples],
+    fold: int | None,
+    progress: Progress = silent,
+) -> MLP:
     """Neighbouring windows are near copies, so large logs give only some of each class's."""
     stride = math.ceil(len(images) * len(images[0].codes) / _TRAINING_WINDOWS)
     features, codes = [], []
@@ -109,11 +118,12 @@ def _train(network: MLP, images: list[Examples], fold: int | None, **keywords: P
         is_taken[firsts] = True
         features.append(image.features[rows[is_taken]])
         codes.append(image.codes[rows[is_taken]])
-    return replace(network).fit(np.concatenate(features), np.concatenate(codes), **keywords)
+    X, y = np.concatenate(features), np.concatenate(codes)
+    return replace(network).fit(X, y, emphasis=emphasis(layout), progress=progress)
 
 
 def _mirrors(network: MLP, layout: Layout, log: Log, own: Examples, folds: Ints) -> list[Mirror]:
-    probe = _train(replace(network, epochs=math.ceil(network.epochs / 8)), [own], 0)
+    probe = _train(replace(network, epochs=math.ceil(network.epochs / 8)), layout, [own], 0)
     episodes = _episodes(log)
     held_out = np.flatnonzero(np.isin(episodes, episodes[folds == 0]))
     stride = math.ceil(len(held_out) / _ROWS_FOR_MIRRORS)

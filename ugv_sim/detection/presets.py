@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from faultscout_base.arrays import Float32s
 from nn_lite import MLP, count_parameters
 from ugv_sim.detection.layout import Layout
 
@@ -28,7 +31,7 @@ def untrained_network(preset: Preset, layout: Layout, n_classes: int, n_windows:
     batch_size = min(max(n_windows // 250, 16), 256)
     if len(layout.sensors):
         hidden = widest(layout.n_features, n_classes, 20_000)
-        return MLP(hidden=hidden, dropout=0.1, weight_decay=0.05, batch_size=batch_size, epochs=25)
+        return MLP(hidden=hidden, dropout=0.15, weight_decay=0.05, batch_size=batch_size, epochs=25)
     hidden = widest(layout.n_features, n_classes, 2_000)
     return MLP(
         hidden=hidden, learning_rate=0.02, weight_decay=0.005, batch_size=batch_size, epochs=36
@@ -36,11 +39,18 @@ def untrained_network(preset: Preset, layout: Layout, n_classes: int, n_windows:
 
 
 def widest(n_features: int, n_classes: int, max_parameters: int) -> tuple[int, int]:
-    """Two hidden layers within this many parameters, if that leaves them from 16 to 64 wide."""
+    """Two hidden layers within this many parameters, from 16-16 up to 96-64."""
     fitting = (
         width
-        for width in range(64, 16, -1)
-        if count_parameters([n_features, width, width, n_classes]) <= max_parameters
+        for width in range(96, 16, -1)
+        if count_parameters([n_features, width, min(width, 64), n_classes]) <= max_parameters
     )
     width = next(fitting, 16)
-    return width, width
+    return width, min(width, 64)
+
+
+def emphasis(layout: Layout) -> Float32s:
+    """Bands are many and noisy. At full weight they would drown the levels, and be overfitted."""
+    weights = np.ones(layout.n_features, np.float32)
+    weights[len(weights) - (len(layout.bands) - 1) * len(layout.sensors) :] = 0.3
+    return weights

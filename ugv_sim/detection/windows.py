@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faultscout_base.arrays import Float32s, Floats, Int8s, Ints
+from faultscout_base.checks import require
 from faultscout_base.kernels import kernel
 from faultscout_base.threads import thread_map
 from ugv_sim.detection.features import empty_spectrum, window_features
@@ -34,6 +35,7 @@ class Windower:
 
     def take(self, times: Floats, values: Floats, stride: int = 1, first: int = 0) -> Windows:
         """Of the windows that these samples end, every `stride`-th from the `first` on."""
+        require(values.shape == (len(times), len(self.layout.patience)), "wrong channels")
         n_features = self.layout.n_features
         block = max(_FLOATS_AT_ONCE // n_features, 1)
         outcomes = np.empty(len(times), np.int8)

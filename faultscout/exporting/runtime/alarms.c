@@ -9,15 +9,6 @@ static void model_clear_evidence(model_detector *detector)
     }
 }
 
-static int model_strongest(const model_detector *detector)
-{
-    int best = 0;
-    MODEL_ROLLED for (int label = 1; label < MODEL_N_CLASSES; label++) {
-        best = detector->evidence[label] > detector->evidence[best] ? label : best;
-    }
-    return best;
-}
-
 static void model_reset_alarm(model_detector *detector, int verdict)
 {
     detector->verdict = (int16_t)verdict;
@@ -30,6 +21,15 @@ static void model_reset_alarm(model_detector *detector, int verdict)
 }
 
 #if MODEL_VOTE
+
+static int model_strongest(const model_detector *detector)
+{
+    int best = 0;
+    MODEL_ROLLED for (int label = 1; label < MODEL_N_CLASSES; label++) {
+        best = detector->evidence[label] > detector->evidence[best] ? label : best;
+    }
+    return best;
+}
 
 /* The mode. A tie keeps the verdict if that is among the tied, or else takes the first. */
 static int model_judge(model_detector *detector, int likeliest, int outcome)
@@ -57,11 +57,11 @@ static int model_judge(model_detector *detector, int likeliest, int outcome)
 
 #else
 
-/* Each rival of the current class gathers evidence, and takes over at the threshold.
+/* Each rival of the current class gathers evidence. The likeliest takes over at the threshold.
  * A fault must beat health as well. */
 static void model_weigh(model_detector *detector, int likeliest)
 {
-    int current = detector->current == MODEL_NO_CLASS ? likeliest : detector->current, strongest;
+    int current = detector->current == MODEL_NO_CLASS ? likeliest : detector->current;
     float standing = model_score(detector->logits[current]);
     float health = model_score(detector->logits[MODEL_HEALTHY < 0 ? current : MODEL_HEALTHY]);
 
@@ -72,9 +72,8 @@ static void model_weigh(model_detector *detector, int likeliest)
         gain += detector->evidence[rival];
         detector->evidence[rival] = gain > 0.0f ? gain : 0.0f;
     }
-    strongest = model_strongest(detector);
-    if (detector->evidence[strongest] >= MODEL_THRESHOLD) {
-        current = strongest;
+    if (detector->evidence[likeliest] >= MODEL_THRESHOLD) {
+        current = likeliest;
         model_clear_evidence(detector);
     }
     detector->current = (int16_t)current;

@@ -1,0 +1,96 @@
+"""`robot fit`, `evaluate` and `sweep` on the simulator's own logs."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+
+import faultscout
+from faultscout.robot.sweep import sweep
+from ugv_sim import Detector, PaperVehicle, simulate_fleet
+
+
+@pytest.fixture(scope="module")
+def folder(run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("robot")
+    for name, runs, seed in ("train", 100, 0), ("test", 16, 1):
+        size = ["--runs", runs, "--seconds", 12, "--seed", seed]
+        run("robot", "simulate", "--vehicle=paper", *size, "--out", folder / f"{name}.csv")
+    run("robot", "fit", folder / "train.csv", "--label=label", "--out", folder / "model.npz")
+    return folder
+
+
+def test_a_simulated_log_needs_no_description(run, folder):
+    report = folder / "report.html"
+    arguments = [folder / "model.npz", folder / "test.csv", "--json", "--report", report]
+    figures = run("robot", "evaluate", *arguments).json()
+    assert figures["accuracy_driving"] > 0.9
+    assert 0.5 < figures["balanced_accuracy"] <= 1
+    assert 0.5 < figures["driving_share"] < 1
+    assert figures["median_delay_s"] < 1
+    assert figures["false_alarms_per_hour"] >= 0
+    assert figures["n_parameters"] <= 2_000
+    assert report.read_text(encoding="utf-8").count("<figure>") == 3
+    assert faultscout.load(folder / "model.npz").channels_ == (
+        "x",
+        "y",
+        "theta",
+        "u1",
+        "u2",
+        "u3",
+        "u4",
+    )
+
+
+def test_the_papers_recipe_has_its_parameter_count(run, folder):
+    options = ["--label=label", "--preset=paper-simulation", "--out", folder / "paper.npz"]
+    short = folder / "short.csv"
+    pl.read_csv(folder / "test.csv").gather_every(20).write_csv(short)
+    assert "158,211 parameters" in run("robot", "fit", short, *options).out
+
+
+@pytest.mark.parametrize("precision", [[], ["--int8"]])
+def test_max_flash_gives_a_model_that_fits_or_names_the_least(run, folder, precision):
+    model = folder / "small.npz"
+    fit = ["robot", "fit", folder / "test.csv", "--label=label", "--out", model, *precision]
+    least = int(run(*fit, "--max-flash=100", code=1).err.split("--max-flash ")[1].split()[0])
+    assert not model.exists()
+    run(*fit, "--max-flash", least + 800)
+    exported = run("export", model, "--out", folder, "--json", *precision).json()
+    assert least + 400 < exported["flash_bytes"] <= least + 800
+    model.unlink()
+
+
+def test_a_sweep_writes_its_table_and_picture(run, folder):
+    sizes = ["--hidden=2", "--hidden=24,24"]
+    run("robot", "sweep", folder / "train.csv", "--label=label", *sizes, "--out", folder)
+    small, large = pl.read_csv(folder / "sweep.csv").to_dicts()
+    for figure in "parameters", "accuracy", "flash_bytes", "flash_bytes_int8", "instructions":
+        assert small[figure] < large[figure]
+    assert 0 < large["median_latency_us"] <= large["p99_latency_us"]
+    assert (folder / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sweep_is_the_same_here_on_threads_and_on_a_cluster(run, folder, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("faultscout.robot.sweep.find_spec", lambda name: None)  # no emulator
+    log = simulate_fleet(PaperVehicle(), 8, seconds=8)
+    with ThreadPoolExecutor(2) as pool:
+        here, there = (sweep(Detector(), log, [(4,), (8,)], where) for where in (None, pool))
+    assert [row["accuracy"] for row in here] == [row["accuracy"] for row in there]
+
+    def table(*options):
+        command = ["robot", "sweep", folder / "test.csv", "--label=label", "--hidden=6"]
+        run(*command, "--out", folder, *options)
+        return pl.read_csv(folder / "sweep.csv").drop("median_latency_us", "p99_latency_us")
+
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        assert table("--scheduler", cluster.scheduler_address).equals(table())
+
+
+def test_a_model_of_another_kind_is_refused(run, folder):
+    from gcdt_core import DecisionTree
+
+    faultscout.save(DecisionTree().fit([[0.0]], [0]), folder / "tree.npz")
+    assert "not a detector" in run("robot", "watch", folder / "tree.npz", code=1).err
