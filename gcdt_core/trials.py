@@ -6,9 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from faultscout_base.arrays import Array, Bools, Floats, Ints
+from faultscout_base.arrays import Bools, Floats, Ints
 from faultscout_base.episodes import episode_numbers, hold_out
 from faultscout_base.progress import silent
+from faultscout_base.threads import thread_map
 from gcdt_core.mixtures.gaussian_fitting import GaussianSettings, fit_gaussians
 from gcdt_core.mixtures.histogram_fitting import HistogramSettings, fit_histograms
 from gcdt_core.mixtures.model import MixtureModel
@@ -85,12 +86,11 @@ class Trials:
 
     def run(self, recipe: Recipe) -> Trial | None:
         """None for a candidate that does not fit."""
-        parts: list[tuple[Floats, Ints, Floats]] = []
-        for held, rows in zip(self._splits, self._tried, strict=True):
-            model = self.build(recipe, ~held)
-            if not parts and not self.fits(model):
-                return None
-            parts.append(self._inspect(model, self.training.matrix[rows]))
+        n_jobs = 1 if isinstance(recipe, str) else self.plant.n_jobs  # trees have their own threads
+        models = thread_map(lambda held: self.build(recipe, ~held), self._splits, n_jobs)
+        if not self.fits(models[0]):
+            return None
+        parts = thread_map(self._inspect, zip(models, self._tried, strict=True), n_jobs)
         probabilities, variables, surprise = map(np.concatenate, zip(*parts, strict=True))
         right = likeliest(probabilities) == self.training.codes[self.rows, None]
         return Trial(recipe, self._scores(right, variables), probabilities, variables, surprise)
@@ -103,7 +103,8 @@ class Trials:
         )
         return float(np.sqrt((by_episode**2).sum()) / len(differences))
 
-    def _inspect(self, model: Chosen, matrix: Array) -> tuple[Floats, Ints, Floats]:
+    def _inspect(self, split: tuple[Chosen, Ints]) -> tuple[Floats, Ints, Floats]:
+        model, matrix = split[0], self.training.matrix[split[1]]
         steps = STEPS if np.ptp(self._costs()) == 0 else 2 * STEPS  # cheap steps can be many
         if isinstance(model, MixtureModel):
             return model.inspect(matrix, steps)
