@@ -59,7 +59,7 @@ class Study:
     def __init__(self, setting: Setting, quick: bool, depth: int | None = None) -> None:
         self.quick, self.log = quick, setting.log()
         self.detector = Detector(preset=setting.preset, depth=depth)
-        own = self._windows(self.log, 200 if quick else 60_000)
+        own = self._windows(self.log, 200 if quick else 120_000)
         is_test = np.random.default_rng(0).random(len(own.y)) < 0.3
         self.train, self.test = (Windows(own.X[rows], own.y[rows]) for rows in (~is_test, is_test))
         self.unseen = self._windows(setting.unseen_log(4 if quick else 48), len(self.test.y))
@@ -104,7 +104,9 @@ def _noise(bench: Bench, clean: Study) -> None:
         TABLE_2.items(), [clean, Study(NOISY, bench.quick)], strict=True
     ):
         for recipe in "SGD", "Adam":
-            network = study.fit(256, 2, epochs=30, adam=recipe == "Adam")
+            network = study.fit(
+                256, 2, epochs=20 if recipe == "Adam" else 50, adam=recipe == "Adam"
+            )
             test, unseen = study.scores(network)
             rows.append((name, recipe, *printed, _accuracy(network, study.train), test, unseen))
             target = 99 if study is clean else None
@@ -132,11 +134,10 @@ def _sizes(
 
 
 def _depths(bench: Bench) -> None:
-    """Table 4, with the network that the paper goes on to choose."""
     rows = []
     for depth, printed in TABLE_4.items():
         study = Study(EXPERIMENT, bench.quick, depth)
-        rows.append((depth, printed, *study.scores(study.fit(128, 2, epochs=30))))
+        rows.append((depth, printed, *study.scores(study.fit(512, 4, epochs=15))))
     _show(bench, 4, ("L", "paper's test", *SPLITS), rows)
     bench.record("5 classes at L = 20, random split", rows[-1][2], "%", at_least=98)
 

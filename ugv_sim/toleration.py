@@ -57,15 +57,17 @@ def tolerate(
     lacks gets its slowest entry.
 
     At speed, a fault saturates both motors of its side, and then the monitor may be unable to
-    name it. So a `cautious` vehicle also takes the slowest entry for a few seconds whenever the
-    monitor doubts its health, which frees the motors for it to tell.
+    name it. So a `cautious` vehicle also takes the slowest entry short of a stop, for a few
+    seconds, whenever the monitor doubts its health. That frees the motors for it to tell.
     """
     check_number("seconds", seconds, _REACTION_SECONDS)
     require(plan, "The plan needs at least one slowdown.")
     require(detector.alarm_.healthy >= 0, "A detector with no healthy class raises no alarms.")
     monitor, end = detector.monitor(simulation.channels), simulation.time + seconds
     current = lasting = Slowdown(simulation.pace, simulation.vehicle.controller.speed_limit)
-    slowest, doubt, careful_until = min(plan.values()), 0.0, -math.inf
+    slowest = min(plan.values())
+    careful = min((each for each in plan.values() if each.pace), default=slowest)
+    doubt, careful_until = 0.0, -math.inf
     chunks, events, slowdowns = [], [], []
     while end - simulation.time > 1e-6:
         chunks.append(simulation.advance(min(_REACTION_SECONDS, end - simulation.time)))
@@ -76,7 +78,7 @@ def tolerate(
         doubt += (_doubt(monitor) - doubt) * _REACTION_SECONDS / _DOUBT_SECONDS
         if cautious and doubt > _DOUBT_LIMIT:
             careful_until = simulation.time + _CAREFUL_SECONDS
-        wanted = min(lasting, slowest) if simulation.time < careful_until else lasting
+        wanted = min(lasting, careful) if simulation.time < careful_until else lasting
         if wanted != current:
             simulation.set_pace(*(current := wanted))
             slowdowns.append((simulation.time, wanted))

@@ -60,7 +60,7 @@ def simulate(
     from faultscout.files import check_outputs
     from faultscout.vehicle.description import read_vehicle
     from faultscout.vehicle.logs import summarise, write_log
-    from faultscout.vehicle.routes import read_route
+    from faultscout.vehicle.routes import read_route, tracking_warning
     from faultscout_base.checks import require
     from ugv_sim.vehicle import simulate_fleet
 
@@ -84,6 +84,8 @@ def simulate(
             executor=executor,
             progress=report,
         )
+    if warning := tracking_warning(robot, routes):
+        remark(warning)
     write_log(path, log)
     (say if path else remark)(f"Wrote {path or 'standard output'}: {summarise(log, rate)}")
 

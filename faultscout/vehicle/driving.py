@@ -51,7 +51,8 @@ class Drive:
                 (time, f"monitor: {state}" + (f" {label}" if state == State.FAULT else ""))
             )
         for time, (pace, limit) in self.mission.slowdowns:
-            lines.append((time, f"{pace:.0%} of the route's speed, at most {limit:.2f} m/s"))
+            moving = f"pace: {pace:.0%} of the route's, at most {limit:.2f} m/s"
+            lines.append((time, moving if pace else "stopping, since no pace is safe"))
         error = self.mission.trace.mean_squared_error
         verdict = "within" if error <= ERROR_LIMIT else "OVER"
         return [

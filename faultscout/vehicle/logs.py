@@ -21,5 +21,6 @@ def summarise(log: Log, rate: float) -> str:
     shares = (
         f"{label} {count / len(log):.0%}" for label, count in zip(labels, counts, strict=True)
     )
-    size = f"{len(log.run_rows):,} runs, {len(log) / rate / 60:,.1f} minutes, {len(log):,} rows"
+    runs = "1 run" if len(log.run_rows) == 1 else f"{len(log.run_rows):,} runs"
+    size = f"{runs}, {len(log) / rate / 60:,.1f} minutes, {len(log):,} rows"
     return f"{size}: {', '.join(shares)}."

@@ -1,10 +1,15 @@
-"""Routes as the command line names them."""
+"""Routes as the command line names them, and whether a vehicle can follow them."""
 
+from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from faultscout.tables import read_table
 from faultscout_base.checks import InputError, require
-from ugv_sim.vehicle import PAPER_PATHS, Route, paper_route
+from ugv_sim.toleration import ERROR_LIMIT
+from ugv_sim.vehicle import PAPER_PATHS, Route, Vehicle, paper_route, random_route, simulate
+from ugv_sim.vehicle.simulation import nearest_rate
 
 
 def read_route(name: str, seconds: float) -> Route:
@@ -22,3 +27,18 @@ def read_route(name: str, seconds: float) -> Route:
         return Route.from_points(*points).first(seconds)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def tracking_warning(vehicle: Vehicle, routes: Sequence[Route]) -> str | None:
+    """Advice, if the vehicle gets lost even when healthy: its faults would be hard to see."""
+    limits = vehicle.route_speed, vehicle.route_turn_rate
+    trials = routes or [random_route(np.random.default_rng(seed), 30, *limits) for seed in range(3)]
+    rate = nearest_rate(vehicle, 20)
+    error = max(simulate(vehicle, route, rate=rate).mean_squared_error for route in trials)
+    if error <= ERROR_LIMIT:
+        return None
+    remedy = "Give the route more time" if routes else "Lower route_speed and route_turn_rate"
+    return (
+        f"Warning: even when healthy, this vehicle strays {error**0.5:.2g} m (RMS) from its route. "
+        f"{remedy}, or check its motors and the gains under [controller]."
+    )

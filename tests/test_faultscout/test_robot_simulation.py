@@ -15,7 +15,8 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", VEHICLES)
 def test_simulate_writes_the_fleet(run, name):
-    run("robot", "simulate", "--vehicle", name, *SMALL, "--seed", 7, "--out", "log.csv")
+    outcome = run("robot", "simulate", "--vehicle", name, *SMALL, "--seed", 7, "--out", "log.csv")
+    assert "Warning" not in outcome.err
     table, log = read_table("log.csv"), simulate_fleet(VEHICLES[name], 4, seconds=3, seed=7)
     assert table.columns == ["run", "label", "time", *log.channels]
     np.testing.assert_allclose(table.numbers(log.channels), log.values, atol=1e-6)
@@ -66,6 +67,12 @@ def test_simulate_refuses(run, tmp_path, toml, options, message):
     command = "robot", "simulate", "--vehicle", "robot.toml", "--out", "log.csv"
     assert message in run(*command, *options, code=1).err
     assert not (tmp_path / "log.csv").exists()
+
+
+def test_a_robot_that_cannot_keep_up_is_pointed_out(run, tmp_path):
+    (tmp_path / "robot.toml").write_text('model = "rosbot"\nsupply_voltage = 2')
+    outcome = run("robot", "simulate", "--vehicle", "robot.toml", *SMALL, "--out", "log.csv")
+    assert "Lower route_speed" in outcome.err
 
 
 def test_a_cluster_writes_the_same_log(run, tmp_path):

@@ -11,7 +11,8 @@ ROBOT, FAST_CIRCLE = Rosbot(), circle(1, 0.62, 60)
 
 @pytest.fixture(scope="module")
 def detector():
-    return Detector().fit(simulate_fleet(ROBOT, 200))
+    """So few runs can vouch only for a high rate of false alarms."""
+    return Detector(false_alarms_per_hour=10).fit(simulate_fleet(ROBOT, 200))
 
 
 @pytest.fixture(scope="module")
