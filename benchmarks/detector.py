@@ -29,7 +29,7 @@ _CASES = [
     Case("5 classes", Rosbot(), "paper", 96, 93, 1.0),
 ]
 # No setting was chosen on fleets of these seeds.
-_TRAINING_SEEDS, _TEST_SEED, _HEALTHY_SEEDS = (101, 102, 103), 200, range(301, 308)
+_TRAINING_SEEDS, _TEST_SEED, _HEALTHY_SEEDS = (111, 112, 113), 210, range(311, 318)
 _FURTHER_FAULTS = ("dead", "weak", "stalled", "encoder")
 
 

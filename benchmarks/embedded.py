@@ -1,6 +1,7 @@
 """Exports on the emulated Cortex-M4F, beside emlearn built with the same compiler and flags."""
 
 import shutil
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -137,8 +138,9 @@ def _tree(bench: Bench, emlearn: Any) -> None:
     bench.record(f"tree, wrong on {len(edges):,} rows at a threshold", wrong, at_most=0)
     if emlearn:
         twin = _scikit_tree(ours.tree_, X, y)
-        converted = emlearn.convert(twin, method="inline", dtype="float")
-        source = converted.save(name="peer", include_proba=False)
+        with chdir(bench.out):  # it leaves a folder of its own behind
+            converted = emlearn.convert(twin, method="inline", dtype="float")
+            source = converted.save(name="peer", include_proba=False)
         theirs = _build(source, f"peer_predict(row, {X.shape[1]})", rows, f"-I{emlearn.includedir}")
         _record(bench, "tree, emlearn", theirs)
         bench.record("tree, emlearn, wrong", np.sum(theirs.labels != twin.predict(rows)))
@@ -163,7 +165,8 @@ def _network(bench: Bench, emlearn: Any, hidden: tuple[int, ...]) -> None:
     bench.record(f"{name}, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
     if not emlearn:
         return
-    source = _emlearn_network(emlearn, model).save(name="peer")
+    with chdir(bench.out):
+        source = _emlearn_network(emlearn, model).save(name="peer")
     theirs = _build(
         source, "peer_predict(row, 140)", rows[:_COUNTED_ROWS], f"-I{emlearn.includedir}"
     )

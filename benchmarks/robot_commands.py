@@ -106,8 +106,8 @@ def _monitor(bench: Bench, detector: Detector, run: Log) -> None:
         for time, values in samples:
             monitor.push(time, values)
 
-    calls = {"push": push_all, "network": partial(detector.network_.predict_one, features)}
-    seconds = median_seconds(dict(calls), 1 if bench.quick else 5)
+    network = partial(detector.network_.predict_one, features)
+    seconds = median_seconds({"push": push_all, "network": network}, 1 if bench.quick else 5)
     each = seconds["push"] / len(samples)
     bench.record("Monitor.push", 1e6 * each, "us")
     bench.record("Monitor.push, in bare network calls", each / seconds["network"], at_most=5)

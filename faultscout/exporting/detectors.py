@@ -12,7 +12,7 @@ from faultscout_base.arrays import Array, Floats
 from faultscout_base.checks import InputError, require
 from nn_lite.scaling import LIMIT
 from ugv_sim import Detector, Log
-from ugv_sim.detection.alarms import TRUSTED_WINDOWS
+from ugv_sim.detection.alarms import CLEAR_MARGIN, TRICKLE, TRUSTED_WINDOWS
 from ugv_sim.detection.layout import Layout
 
 _CODE_BYTES, _MOTION_CODE_BYTES, _SPECTRA_CODE_BYTES = 1350, 1000, 1000
@@ -43,6 +43,8 @@ def detector_program(model: Detector, int8: bool) -> Program:
             "TRUSTED_WINDOWS": TRUSTED_WINDOWS,
             "VOTE": alarm.vote,
             "DRIFT": float(alarm.drift),
+            "CLEAR_MARGIN": float(CLEAR_MARGIN),
+            "TRICKLE": float(TRICKLE),
             "CAP": float(alarm.cap),
             "THRESHOLD": float(alarm.threshold),
         },

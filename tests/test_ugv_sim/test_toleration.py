@@ -12,7 +12,7 @@ ROBOT, FAST_CIRCLE = Rosbot(), circle(1, 0.62, 60)
 @pytest.fixture(scope="module")
 def detector():
     """So few runs can vouch only for a high rate of false alarms."""
-    return Detector(false_alarms_per_hour=10).fit(simulate_fleet(ROBOT, 200))
+    return Detector().fit(simulate_fleet(ROBOT, 200))
 
 
 @pytest.fixture(scope="module")

@@ -17,6 +17,8 @@ NO_CLASS = -1
 MAX_VOTE = 1_000_000
 TRUSTED_WINDOWS = 7
 """The verdict is health only while one of this many latest windows has looked healthy."""
+CLEAR_MARGIN, TRICKLE = np.float32(3.5), np.float32(0.0625)
+"""However large the drift, a lead beyond this gathers slowly, so a steady fault is not lost."""
 
 _VERDICT, _CURRENT, _SEEN = range(3)  # the places in `FilterMemory.status`
 
@@ -73,7 +75,10 @@ def judge(alarm: AlarmFilter, memory: FilterMemory, logits: Float32s, outcome: i
 
 @kernel(inline=True)
 def gathered(evidence: np.float32, margin: np.float32, alarm: AlarmFilter) -> np.float32:
-    return max(ZERO, evidence + max(min(margin - alarm.drift, alarm.cap), -alarm.cap))
+    gain = margin - alarm.drift
+    if margin > CLEAR_MARGIN:
+        gain = max(gain, TRICKLE * (margin - CLEAR_MARGIN))
+    return max(ZERO, evidence + max(min(gain, alarm.cap), -alarm.cap))
 
 
 @kernel(inline=True, allocates=False)

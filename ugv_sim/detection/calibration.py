@@ -1,6 +1,7 @@
 """The alarm filter's settings for a false-alarm rate, from windows of unseen runs."""
 
 import math
+from statistics import geometric_mean
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,16 @@ from nn_lite.layers import first_largest
 from ugv_sim.detection.alarms import NO_CLASS, AlarmFilter, gathered
 from ugv_sim.detection.arithmetic import ZERO
 
-_DRIFTS = (10, 8, 7, 6, 5, 4, 3, 2, 1, 0.5)  # of equally quick filters, the warier wins
+_DRIFTS = (10, 8, 7, 6, 5, 4, 3, 2, 1, 0.5)
 _CAP = np.float32(6)
 _LEAST_THRESHOLD = 6.5
 """Above the cap, so that no single window raises an alarm."""
-_TAIL = 10
+_TAIL = 20
 """How many of the highest peaks the estimate of rarer ones rests on."""
 _CAUTION = 1 / 3
 """The share of the allowed rate that is aimed at, since the estimate can be out by that much."""
+_PATIENCE = 1.2
+"""A larger drift wins unless it is slower by more than this, since its near misses are rarer."""
 _LONGEST_DELAY = 20
 """What a missed fault counts for, in windows' lengths."""
 
@@ -46,7 +49,7 @@ def untuned(healthy: int) -> AlarmFilter:
 
 
 def calibrate(unseen: Unseen, healthy: int, allowed: float, window_hops: int) -> Calibration:
-    """The quickest filter that is expected to give at most `allowed` false alarms on these windows.
+    """A quick filter that is expected to give at most `allowed` false alarms on these windows.
 
     Hours of data would be needed to count such rare events. Instead, an exponential tail is fitted
     to the peaks that false evidence reaches.
@@ -58,14 +61,15 @@ def calibrate(unseen: Unseen, healthy: int, allowed: float, window_hops: int) ->
         alarm = alarm._replace(threshold=np.float32(max(threshold, _LEAST_THRESHOLD)))
         trials.append(Calibration(alarm, _delays(alarm, unseen)))
     longest = _LONGEST_DELAY * window_hops
-    return min(trials, key=lambda trial: np.log(trial.delays.clip(max=longest)).sum())
+    typical = [geometric_mean(trial.delays.clip(max=longest).tolist() or [1]) for trial in trials]
+    return trials[int(np.argmax(np.array(typical) <= _PATIENCE * min(typical)))]
 
 
 def _rarely_reached(peaks: Floats, allowed: float) -> float:
     peaks = np.sort(np.r_[peaks, np.zeros(_TAIL + 1)])[::-1]
     if allowed >= _TAIL:
         return float(peaks[min(int(allowed), len(peaks) - 1)]) + 1e-3
-    excess = max(peaks[:_TAIL].mean() - peaks[_TAIL], 1.0)
+    excess = max((np.median(peaks[:_TAIL]) - peaks[_TAIL]) / math.log(2), 1.0)
     return float(peaks[_TAIL] + excess * math.log(_TAIL / allowed))
 
 

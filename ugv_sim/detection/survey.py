@@ -31,9 +31,13 @@ def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | No
     moving = roles.commands if len(roles.pose) and not is_raw else roles.commands[:0]
     axes = _principal_axes(sample.values[:, roles.commands])[: len(moving)]
     hops = _MOTION_FLOATS // (POSE_SIGNALS + len(axes)) if len(roles.pose) else _FEWEST_HOPS
+    sensors = np.setdiff1d(np.arange(len(log.channels)), [*roles.pose, *moving])
+    if window_seconds is None and not is_raw:
+        # One command a side shows a fault at once. Wheels that share a side take time to part.
+        is_direct = 1 <= len(axes) <= 2 and not len(sensors)
+        window_seconds = max(0.5 if is_direct else 1.0, 10 * usual.min())
     tick, hop_ticks, window_hops = _clock(usual.min(), window_seconds, depth, hops)
     window_ticks = hop_ticks * window_hops
-    sensors = np.setdiff1d(np.arange(len(log.channels)), [*roles.pose, *moving])
     scaling = _robust_scaling(log.values[:, sensors], [log.channels[at] for at in sensors])
     size = max(2, 1 << (window_ticks - 1).bit_length())
     largest = np.abs(log.values).max(axis=0, where=np.abs(log.values) < 1e30, initial=0)
@@ -88,14 +92,14 @@ def _clock(
     """A tick's seconds, the ticks of a hop and the hops of a window."""
     if depth is not None:
         return window_seconds / depth if window_seconds else interval, 1, depth
-    seconds = window_seconds or max(1.0, 10 * interval)
+    seconds = window_seconds or 0.0
     ticks = round(seconds / interval)
     require(
         2 <= ticks <= MAX_WINDOW_TICKS,
         f"Samples come every {interval:.3g} s, so a window of {seconds:g} s would hold {ticks:,}; "
         f"from 2 to {MAX_WINDOW_TICKS:,} are allowed. Choose another window.",
     )
-    hop_ticks = max(round(ticks / min(max(hops, _FEWEST_HOPS), _MOST_HOPS)), 1)
+    hop_ticks = max(int(ticks / min(max(hops, _FEWEST_HOPS), _MOST_HOPS) + 0.5), 1)
     return interval, hop_ticks, ticks // hop_ticks
 
 

@@ -67,7 +67,9 @@ static void model_weigh(model_detector *detector, int likeliest)
 
     MODEL_ROLLED for (int rival = 0; rival < MODEL_N_CLASSES; rival++) {
         float to_beat = rival != MODEL_HEALTHY && health > standing ? health : standing;
-        float gain = (model_score(detector->logits[rival]) - to_beat) - MODEL_DRIFT;
+        float margin = model_score(detector->logits[rival]) - to_beat;
+        float gain = margin - MODEL_DRIFT, trickle = MODEL_TRICKLE * (margin - MODEL_CLEAR_MARGIN);
+        gain = trickle > 0.0f && trickle > gain ? trickle : gain;
         gain = gain > MODEL_CAP ? MODEL_CAP : gain < -MODEL_CAP ? -MODEL_CAP : gain;
         gain += detector->evidence[rival];
         detector->evidence[rival] = gain > 0.0f ? gain : 0.0f;

@@ -6,7 +6,7 @@ from ugv_sim import Detector
 
 @pytest.fixture(scope="session")
 def detector():
-    return Detector().fit(fleet())
+    return Detector(window_seconds=1).fit(fleet())
 
 
 @pytest.fixture(scope="session")

@@ -51,6 +51,11 @@ def test_hard_case_long_health():
     assert delay(100) == delay(1_000_000) == 3
 
 
+def test_a_steady_fault_is_alarmed_whatever_the_drift():
+    wary = untuned(HEALTHY)._replace(drift=np.float32(10))
+    assert verdicts(wary, sure_of([1] * 300, margin=5))[-1] == 1
+
+
 def test_a_fault_that_ends_does_not_become_another():
     ended = [[20, 10, 0]] * 9  # health leads, but the other fault also beats the one that was
     said = verdicts(untuned(HEALTHY), [*sure_of([2] * 9), *ended])
