@@ -132,16 +132,23 @@ def as_labels(labels: Any, n_rows: int, name: str = "y") -> Array:
     return array
 
 
+def distinct(values: Array) -> tuple[Array, Ints]:
+    """The sorted values and each one's index among them. Quick on long stretches."""
+    starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]][: len(values)])
+    found = np.unique(values[starts])
+    codes = found.searchsorted(values[starts]).astype(np.int64, copy=False)
+    return found, np.repeat(codes, np.diff(starts, append=len(values)))
+
+
 def encode_labels(labels: Any, n_rows: int) -> tuple[Array, Ints]:
     """The sorted classes, as given, and each row's index among them."""
-    labels = as_labels(labels, n_rows)
-    classes = np.unique(labels)
+    classes, codes = distinct(as_labels(labels, n_rows))
     require(
         len(classes) <= MAX_CLASSES,
         f"The labels have {len(classes):,} classes; the limit is {MAX_CLASSES:,}. "
         "Is that the label column?",
     )
-    return classes, classes.searchsorted(labels).astype(np.int64, copy=False)
+    return classes, codes
 
 
 def class_weights(setting: Mapping[Any, float] | str | None, classes: Array, codes: Ints) -> Floats:

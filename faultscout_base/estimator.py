@@ -59,8 +59,13 @@ class Estimator:
         return self
 
     def _forget(self) -> None:
-        """Drop an earlier fit and all that was cached from it, so that two fits never mix."""
-        self.__dict__ = self.get_params() | {"table_columns_": {}}
+        """Drop an earlier fit and all that was cached from it, so that two fits never mix.
+
+        What others have pinned on stays: scikit-learn's `Pipeline` does that during a fit.
+        """
+        ours = {*self.__dataclass_fields__, *dir(type(self))}
+        pinned = {name: value for name, value in vars(self).items() if name not in ours}
+        self.__dict__ = pinned | self.get_params() | {"table_columns_": {}}
 
     def __sklearn_is_fitted__(self) -> bool:
         return all(hasattr(self, item.name) for item in fields(self))
@@ -113,7 +118,6 @@ class Classifier(Estimator):
         require(len(matrix) > 0, "X has no rows to learn from.")
         checks.refuse_infinite(matrix, names)
         classes, codes = checks.encode_labels(y, len(matrix))
-        self._forget()
         self.classes_, self.n_features_in_, self.feature_names_in_ = classes, matrix.shape[1], names
         return matrix, codes
 

@@ -9,7 +9,7 @@ from faultscout.tables.names import fold, quote, quote_all
 from faultscout.tables.table import Table
 from faultscout.tables.time_units import is_time_name
 from faultscout_base.arrays import Array, Bools, Floats, Ints
-from faultscout_base.checks import InputError
+from faultscout_base.checks import InputError, distinct
 
 EPISODE_NAMES = ("episode", "run", "episode_id", "run_id")
 _BOOKKEEPING_NAME = re.compile(
@@ -70,7 +70,8 @@ def check_data(
 
     `values` is (rows, names); `groups` gives each row's episode or run, which `unit` names.
     """
-    classes, codes = np.unique(labels, return_inverse=True)
+    classes, codes = distinct(labels)
+    values = np.asfortranarray(values)  # NumPy reduces a few long columns far faster so
     lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     notes = [f"Using {len(names):,} columns of {len(values):,} rows: {quote_all(names, 10)}."]
     notes += _notes(
@@ -89,8 +90,8 @@ def check_data(
     rare = np.bincount(codes) < min(_FEWEST_ROWS_OF_A_CLASS, len(codes) / len(classes) / 10)
     notes += _notes({"So few rows that the label may be misspelt": _where(classes.tolist(), rare)})
     if groups is not None:
-        group_codes = np.unique(groups, return_inverse=True)[1]
-        pairs = np.unique(group_codes * len(classes) + codes)
+        group_codes = distinct(groups)[1]
+        pairs = distinct(group_codes * len(classes) + codes)[0]
         few = np.bincount(pairs % len(classes)) < _FEWEST_EPISODES
         heading = f"Too few {unit}s to validate (record {_FEWEST_EPISODES} or more of each)"
         notes += _notes({heading: _where(classes.tolist(), few)})

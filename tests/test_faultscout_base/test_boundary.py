@@ -78,6 +78,11 @@ def test_a_bad_setting_leaves_the_earlier_fit_whole(model):
     assert model.predict(FRAME).tolist() == LABELS
 
 
+def test_a_fit_keeps_what_a_pipeline_pinned_on(model):
+    model._parent_context = "pipeline"
+    assert model.fit(FRAME, LABELS)._parent_context == "pipeline"
+
+
 def test_rows_of_another_width_never_reach_a_kernel(model):
     with pytest.raises(InputError, match="1 columns; the model was fitted on 2"):
         model.predict([[1.0]])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultscout_base.arrays import Ints
+from faultscout_base.arrays import Floats, Ints
 from faultscout_base.checks import find_names, name_key, require
 from ugv_sim.detection.layout import MAX_CHANNELS
 from ugv_sim.log import Log
@@ -37,8 +37,7 @@ def assign_roles(
     )
     require(len(set(parts)) == len(parts), "The pose and commands must all be different channels.")
     rates = set() if keeps_rates else {name_key(f"{name}_dot") for name in pose_names}
-    finite = np.where(np.isinf(log.values), np.nan, log.values)
-    varies = np.fmin.reduce(finite, axis=0) < np.fmax.reduce(finite, axis=0)
+    varies = [_varies(column) for column in log.values.T]
     channels = tuple(
         name
         for name, is_useful in zip(log.channels, varies, strict=True)
@@ -51,6 +50,12 @@ def assign_roles(
     )
     pose_indices = _indices(pose_names * 3 if len(pose_names) == 1 else pose_names, channels)
     return Roles(channels, pose_indices, _indices(command_names, channels))
+
+
+def _varies(column: Floats) -> bool:
+    """Most channels show it in their first rows."""
+    parts = (part[np.isfinite(part)] for part in (column[:1_000], column))
+    return any((part != part[:1]).any() for part in parts)
 
 
 def _named(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from faultscout_base.arrays import Array, Floats, Int32s, Ints
-from faultscout_base.checks import InputError, require
+from faultscout_base.checks import InputError, encode_labels, require
 from ugv_sim.detection import sampling
 from ugv_sim.detection.alarms import NO_CLASS
 from ugv_sim.detection.layout import Layout
@@ -95,11 +95,10 @@ def score(detector: "Detector", log: Log, replayed: Replay) -> Scores:
 
 def true_codes(known: Array, labels: Array) -> tuple[list[Any], Ints]:
     """The known classes and then the others, and each row's index among them."""
-    starts = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
+    found, codes = encode_labels(labels, len(labels))
     index = {label: code for code, label in enumerate(known.tolist())}
-    codes = [index.setdefault(label, len(index)) for label in labels[starts].tolist()]
-    require(len(index) <= len(known) + 1_000, "The log has over 1,000 labels that are not classes.")
-    return list(index), np.repeat(codes, np.diff(starts, append=len(labels)))
+    places = [index.setdefault(label, len(index)) for label in found.tolist()]
+    return list(index), np.array(places)[codes]
 
 
 def balanced_accuracy(true: Ints, predicted: Ints) -> float:

@@ -40,7 +40,8 @@ def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | No
     window_ticks = hop_ticks * window_hops
     scaling = _robust_scaling(log.values[:, sensors], [log.channels[at] for at in sensors])
     size = max(2, 1 << (window_ticks - 1).bit_length())
-    largest = np.abs(log.values).max(axis=0, where=np.abs(log.values) < 1e30, initial=0)
+    sizes = map(np.abs, log.values.T)
+    largest = np.array([column.max(where=column < 1e30, initial=0) for column in sizes])
     layout = Layout(
         tick=np.float32(tick),
         hop_ticks=hop_ticks,

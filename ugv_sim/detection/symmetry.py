@@ -33,7 +33,8 @@ class Mirror(NamedTuple):
 
     def reflect(self, log: Log) -> Log:
         """The mirror image of a log whose labels are class codes."""
-        values = log.values[:, self.channels] * self.signs
+        values = log.values.take(self.channels, axis=1)
+        values *= self.signs.astype(np.float64)
         return Log(log.time, values, log.channels, self.classes[log.labels], log.runs)
 
     def then(self, other: "Mirror") -> "Mirror":
