@@ -51,6 +51,11 @@ def unit_of(name: str, stated: str, stamps: Floats) -> str:
     return _SPREADSHEET_DAYS if 30_000 < first < 70_000 and step < 5e-5 else "s"
 
 
+def stated_seconds(amounts: Floats, unit: str) -> Floats:
+    """Amounts in a stated unit of time as seconds. In any other unit they stay as they are."""
+    return amounts / _PER_SECOND.get(fold(unit), 1.0)
+
+
 def to_seconds(stamps: Floats, unit: str) -> Floats:
     if unit == _SPREADSHEET_DAYS:
         return ((stamps - _SPREADSHEET_DAYS_AT_1970) * 86_400).round(4)

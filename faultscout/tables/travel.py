@@ -4,12 +4,14 @@ import numpy as np
 
 from faultscout.files import PathLike
 from faultscout.tables.limits import MAX_PLACES
-from faultscout.tables.names import fold, quote
+from faultscout.tables.names import fold, quote, split_unit
 from faultscout.tables.reading import read_sheet
 from faultscout.tables.table import Table
+from faultscout.tables.time_units import stated_seconds
 from faultscout_base.arrays import Floats
 from faultscout_base.checks import InputError
 
+COST_NAMES = ("seconds", "cost", "time")
 Walk = tuple[str, str, float, int]  # from, to, seconds, and the row that says so
 
 
@@ -25,6 +27,11 @@ def read_amounts(table: Table, name: str, signed: bool = False) -> Floats:
                 f"{table.place(row, name)}: {quote(text)} will not do. Write {kind}, or nothing."
             )
     return values
+
+
+def read_costs(table: Table, name: str) -> Floats:
+    """A column of amounts, as seconds if its name gives a unit of time, as "cost [min]" does."""
+    return stated_seconds(read_amounts(table, name), split_unit(name)[1])
 
 
 def read_travel_times(path: PathLike, start: str | None) -> tuple[list[str], Floats]:
@@ -61,7 +68,7 @@ def read_travel_times(path: PathLike, start: str | None) -> tuple[list[str], Flo
 def _walks(table: Table) -> list[Walk]:
     if "from" in table and "to" in table:
         origins, destinations = table.texts("from").tolist(), table.texts("to").tolist()
-        seconds = read_amounts(table, table.find("seconds", "cost", "time") or "seconds").tolist()
+        seconds = read_costs(table, table.find(*COST_NAMES) or "seconds").tolist()
         walks = list(zip(origins, destinations, seconds, range(len(table)), strict=True))
     else:
         origins = table.texts(table.columns[0]).tolist()

@@ -9,7 +9,7 @@ from faultscout.tables.limits import MAX_PLACES
 from faultscout.tables.names import fold, quote, quote_all
 from faultscout.tables.reading import read_sheet
 from faultscout.tables.table import Table
-from faultscout.tables.travel import read_amounts, read_travel_times
+from faultscout.tables.travel import COST_NAMES, read_amounts, read_costs, read_travel_times
 from faultscout_base.checks import MAX_COLUMNS, InputError, suggestion
 from gcdt_core.site import Site
 
@@ -36,17 +36,20 @@ def read_variables(path: PathLike, travel: PathLike | None = None, speed: float 
     if not rows:
         raise InputError(f"{table.source}: lists no variable. Add a row for each.")
     names = _names(table, rows)
-    unit_column, cost_column = table.find("unit", "units"), table.find("seconds", "cost")
+    unit_column, cost_column = table.find("unit", "units"), table.find(*COST_NAMES)
     notes = _unknown_columns(table, unit_column, cost_column)
     units = table.texts(unit_column)[rows].tolist() if unit_column else []
-    seconds = read_amounts(table, cost_column) if cost_column else np.ones(len(table))
+    seconds = read_costs(table, cost_column) if cost_column else np.ones(len(table))
     if untimed := [row for row in rows if np.isnan(seconds[row]) and roles[row] == "measurable"]:
         listed = quote_all(table.texts("name")[untimed].tolist())
         notes.append(f"{table.source}: no time is given for {listed}; taken as 1.")
     seconds = np.nan_to_num(seconds[rows], nan=_DEFAULT_SECONDS)
 
     locations, points = _places(table)
-    start = locations[roles.index("start")] if "start" in roles else None
+    start = None
+    if "start" in roles:
+        row = roles.index("start")
+        start = locations[row] = locations[row] or _place_named(table, row, locations)
     if travel is not None:
         places, times = read_travel_times(travel, start)
         known = _known_places(table, locations, roles, places, f"is not a place in {travel}")
@@ -130,6 +133,12 @@ def _places(table: Table) -> tuple[list[str | None], Points]:
     if len(spellings) > MAX_PLACES:
         raise InputError(f"{table.source}: has over {MAX_PLACES:,} places. Merge near ones.")
     return locations, points
+
+
+def _place_named(table: Table, row: int, locations: list[str | None]) -> str:
+    """The place that a start row with no location means by its name."""
+    name = str(table.texts("name")[row]) or "start"
+    return next((place for place in locations if place and fold(place) == fold(name)), name)
 
 
 def _known_places(

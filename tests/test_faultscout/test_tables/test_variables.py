@@ -77,3 +77,17 @@ def test_mistakes_are_named(save, row, message):
 def test_mistakes_in_travel_times_are_named(save, travel, message):
     with pytest.raises(InputError, match=message):
         read_variables(save(PLACED), save(travel, "travel.csv"))
+
+
+def test_times_in_minutes_become_seconds(save):
+    variables = save("name,role,location,cost [min]\np,measurable,pump,2\n")
+    travel = save("from,to,Time (min)\nstart,pump,0.5\n", "travel.csv")
+    assert read_variables(variables, travel).site.costs()[0].tolist() == [150]
+
+
+def test_a_start_row_with_only_a_name_starts_at_that_place(save):
+    travel = save("from,to,seconds\npump,valve,7\ndock,pump,10\n", "travel.csv")
+    assert read_variables(save(PLACED + "Dock,start\n"), travel).site.places[0] == "dock"
+    assert read_variables(save(PLACED + "pump,start\n")).site.places[0] == "Pump"
+    with pytest.raises(InputError, match="'dock' has no x and y"):
+        read_variables(save(PLACED + "dock,start\n"))
