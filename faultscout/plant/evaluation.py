@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Floats, Ints
-from faultscout_base.checks import as_matrix
+from faultscout_base.checks import as_matrix, check_number
 from faultscout_base.progress import Progress, silent
 from gcdt_core import PlantModel
 from gcdt_core.tree import TIE, likeliest
@@ -97,12 +97,27 @@ def evaluate(
     return Evaluation(labels, truth, *map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def stop_at(evaluation: Evaluation, confidence: float) -> Stop:
+def _stopping_steps(evaluation: Evaluation, confidence: float) -> tuple[Ints, Bools]:
+    """(rows,) the step at which each inspection stops, and whether it is that confident there."""
+    check_number("confidence", confidence, 0, 1)
     enough = evaluation.confidence >= confidence * (1 - TIE)
-    rows = np.arange(len(enough))
-    step = np.where(enough.any(axis=1), enough.argmax(axis=1), evaluation.measurements)
+    confident = enough.any(axis=1)
+    return np.where(confident, enough.argmax(axis=1), evaluation.measurements), confident
+
+
+def recall_by_class(evaluation: Evaluation, confidence: float | None = None) -> dict[str, float]:
+    """The recall of each class that has rows: after the last step, or stopping at a confidence."""
+    step = -1 if confidence is None else _stopping_steps(evaluation, confidence)[0]
+    correct = evaluation.correct[np.arange(len(evaluation.truth)), step]
+    cases, found = np.bincount(evaluation.truth), np.bincount(evaluation.truth, correct)
+    return {str(evaluation.labels[i]): found[i] / cases[i] for i in np.flatnonzero(cases).tolist()}
+
+
+def stop_at(evaluation: Evaluation, confidence: float) -> Stop:
+    step, confident = _stopping_steps(evaluation, confidence)
+    rows = np.arange(len(step))
     known = ~evaluation.unknown[rows, step]
-    reached, correct = enough[rows, step] & known, evaluation.correct[rows, step] & known
+    reached, correct = confident & known, evaluation.correct[rows, step] & known
     return Stop(
         confidence,
         reached=reached.mean(),

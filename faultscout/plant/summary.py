@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from faultscout.cli.console import say, say_table
-from faultscout.plant.evaluation import Evaluation, Stop, reliability, stop_at
+from faultscout.plant.evaluation import Evaluation, Stop, recall_by_class, reliability, stop_at
 from faultscout.plant.wording import UNKNOWN_CONDITION
 from gcdt_core import AutoModel, PlantModel
 
 _VARIABLES_SHOWN = 10
+_LOSSES_SHOWN = 4
+_NOTABLE_LOSS = 0.2  # of a class's recall
 _WIDEST_CONFUSION = 24  # classes
 
 
 def summarise(model: PlantModel, evaluation: Evaluation, confidence: float) -> dict[str, Any]:
     """The figures of `plant evaluate --json`."""
-    confusion = evaluation.confusion()
-    cases = confusion.sum(axis=1)
     asked = evaluation.requests(model.n_features_in_).sum(axis=0)
     return {
         "rows": len(evaluation.truth),
@@ -25,11 +25,9 @@ def summarise(model: PlantModel, evaluation: Evaluation, confidence: float) -> d
         "seconds": evaluation.seconds.mean(axis=0),
         "unknown": evaluation.unknown.mean(axis=0),
         "classes": evaluation.labels,
-        "recall": {
-            str(evaluation.labels[index]): confusion[index, index] / cases[index]
-            for index in np.flatnonzero(cases).tolist()
-        },
-        "confusion": confusion,
+        "recall": recall_by_class(evaluation),
+        "recall_at_stop": recall_by_class(evaluation, confidence),
+        "confusion": evaluation.confusion(),
         "mean_measurements": evaluation.measurements.mean(),
         "measurements_used": {
             model.variable_names[column]: asked[column]
@@ -46,7 +44,7 @@ def summarise(model: PlantModel, evaluation: Evaluation, confidence: float) -> d
 def print_summary(figures: dict[str, Any]) -> None:
     """The same figures as tables for a terminal."""
     say_table(*step_table(figures))
-    say(f"\n{describe_stop(Stop(**figures['stop']))}\n")
+    say("\n".join(["", describe_stop(Stop(**figures["stop"])), *cost_of_stopping(figures), ""]))
     say_table(*_class_table(figures))
     if used := list(figures["measurements_used"].items()):
         say()
@@ -83,6 +81,20 @@ def describe_stop(stop: Stop) -> str:
         f"{text}\n{stop.reached:.1%} of inspections get that confident, "
         f"and {stop.accuracy_when_reached:.1%} of those are right."
     )
+
+
+def cost_of_stopping(figures: dict[str, Any]) -> list[str]:
+    """A warning, if one is due: a rare fault can go unseen at little cost to the accuracy."""
+    early, late = figures["recall_at_stop"], figures["recall"]
+    losses = {label: late[label] - early[label] for label in late}
+    worst = sorted(losses, key=lambda label: -losses[label])[:_LOSSES_SHOWN]
+    listed = ", ".join(
+        f"{label} ({early[label]:.0%} found, against {late[label]:.0%})"
+        for label in worst
+        if losses[label] >= _NOTABLE_LOSS
+    )
+    advice = f"Stopping there misses what more measurements find: {listed}. Raise --confidence."
+    return [advice] if listed else []
 
 
 def _class_table(figures: dict[str, Any]) -> tuple[list[str], list[list[str]]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faultscout.tables import EPISODE_NAMES, Table, check_data, choose_inputs, read_table
+from faultscout.tables.names import quote
 from faultscout.tables.time_units import is_time_name
 from faultscout.tables.variables import Variables, read_variables
 from faultscout_base.arrays import Array, Ints
@@ -22,6 +23,7 @@ KINDS: dict[str, type[AutoModel] | type[TreeModel]] = {
     "ldt": LayeredTree,
     "adt": AdaptiveTree,
 }
+_DOMINANT_SHARE = 0.9
 
 
 class TrainingTable(NamedTuple):
@@ -80,6 +82,7 @@ def prepare(
     )
     episodes = table.labels(episode) if episode else _recordings(table, labels)
     checks = check_data(table.numbers(names), names, labels, episodes)
+    checks += _label_notes(labels, columns["label"])
     notes = [*table.notes, *notes, *checks, _validation_note(episode, episodes is not None)]
     return TrainingTable(table.select(names), labels, episodes, monitored, site, columns, notes)
 
@@ -121,6 +124,23 @@ def _recordings(table: Table, labels: Array) -> Ints | None:
     if clocks:
         begins |= np.diff(table[clocks[0]]) < 0
     return np.append(0, begins.cumsum()) if (begins != label_changes).any() else None
+
+
+def _label_notes(labels: Array, column: str) -> list[str]:
+    classes, counts = np.unique(labels, return_counts=True)
+    if np.median(counts) == 1:
+        return [
+            f"Most labels in {quote(column)} occur only once. Check that it names conditions, "
+            "and is no reading or identifier."
+        ]
+    share = counts.max() / len(labels)
+    if not _DOMINANT_SHARE <= share < 1:
+        return []
+    return [
+        f"{quote(classes[counts.argmax()])} is {share:.1%} of the rows, so an inspection may be "
+        "confident of it without measuring. To find the rare classes, give diagnose a "
+        "--confidence well above that share, or train on fewer of its episodes."
+    ]
 
 
 def _validation_note(episode: str | None, found_recordings: bool) -> str:

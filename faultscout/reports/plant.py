@@ -5,7 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from faultscout.plant.evaluation import Evaluation, reliability, stop_at
-from faultscout.plant.summary import describe, describe_stop, step_table, summarise
+from faultscout.plant.summary import (
+    cost_of_stopping,
+    describe,
+    describe_stop,
+    step_table,
+    summarise,
+)
 from faultscout.reports.confusion import confusion_blocks
 from faultscout.reports.page import Block, Headline, Section, Table
 from faultscout.reports.plant_advice import fixed_round_blocks, sensor_blocks
@@ -55,7 +61,8 @@ def summary_blocks(model: PlantModel, evaluation: Evaluation, confidence: float)
         f"right after {len(accuracy) - 1}": f"{accuracy[-1]:.1%}",
         "rows inspected": f"{len(evaluation.truth):,}",
     }
-    return [Headline(headline), describe(model), describe_stop(stop)]
+    warnings = cost_of_stopping(summarise(model, evaluation, confidence))
+    return [Headline(headline), describe(model), describe_stop(stop), *warnings]
 
 
 def step_plot(evaluations: Mapping[str, Evaluation]) -> Block:

@@ -173,3 +173,14 @@ def test_blocks_of_rows_give_the_same_evaluation(plant, monkeypatch):
     whole = evaluation.evaluate(model, table, table["fault"])
     monkeypatch.setattr(evaluation, "_CELLS_AT_ONCE", 28)
     np.testing.assert_equal(tuple(evaluation.evaluate(model, table, table["fault"])), tuple(whole))
+
+
+def test_rare_faults_that_stopping_hides_are_named(run, tmp_path):
+    rows = [{"fault": "ok" if n % 25 else "leak", "drip": int(n % 25 == 0)} for n in range(500)]
+    table, model = write_rows(tmp_path / "rare.csv", rows), tmp_path / "rare.npz"
+    fitted = run("plant", "fit", table, "--label=fault", "--monitored=", "--out", model)
+    assert "'ok' is 96.0% of the rows" in fitted.err
+    command = "plant", "evaluate", model, table
+    assert run(*command, "--json").json()["recall_at_stop"] == {"leak": 0, "ok": 1}
+    assert "leak (0% found, against 100%)" in run(*command).out
+    assert "misses" not in run(*command, "--confidence=0.99").out

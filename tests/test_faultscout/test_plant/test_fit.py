@@ -113,3 +113,8 @@ def test_the_model_never_replaces_its_table(run, plant):
         "plant", "fit", table, "--label=fault", "--monitored=heat", "--out", table, code=1
     )
     assert "is an input" in outcome.err
+
+
+def test_a_reading_given_as_the_label_is_pointed_out(fit):
+    rows = [row | {"fault": n / 7} for n, row in enumerate(plant_rows(episodes=1))]
+    assert "occur only once" in fit(rows, "--monitored=heat")[1].err
