@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from faultscout.files import write_text
 from faultscout_base.checks import InputError, require
@@ -86,7 +86,12 @@ def parse_object(text: bytes) -> dict[str, Any]:
     """One JSON object, of bounded size and with no key given twice."""
     require(len(text) <= MAX_MESSAGE_BYTES, f"This is over {MAX_MESSAGE_BYTES:,} bytes long.")
     try:
-        parsed = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_integer)
+        parsed = json.loads(
+            text,
+            object_pairs_hook=_without_repeats,
+            parse_int=_integer,
+            parse_constant=_no_constant,
+        )
     except (ValueError, RecursionError) as error:
         raise InputError(f"This is not valid JSON ({error}).") from None
     require(isinstance(parsed, dict), "This is not a JSON object.")
@@ -99,6 +104,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         require(key not in parsed, f"{key!r} is given twice")
         parsed[key] = value
     return parsed
+
+
+def _no_constant(word: str) -> NoReturn:
+    """Python would take NaN, and a program's arithmetic slip would pass for a broken gauge."""
+    raise ValueError(f"{word} is not a finite number; send null where there is no reading")
 
 
 def _integer(digits: str) -> int | float:

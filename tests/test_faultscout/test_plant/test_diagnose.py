@@ -203,3 +203,9 @@ def test_a_person_can_skip_correct_and_quit(ask):
     assert "Diagnosis: fire" in ask("20", "skip", "heat = 90").out
     assert "0 measurements: at your request" in ask("20", "quit").out
     assert "no diagnosis" in ask("quit", code=1).err
+
+
+def test_nan_does_not_pass_for_a_broken_gauge(talk):
+    first, refused, after = talk(START, tell(flow=float("nan")), STATUS)
+    assert "send null" in refused["message"]
+    assert after == first
