@@ -57,6 +57,8 @@ def latest_monitored(model: PlantModel, path: Path) -> dict[Any, float]:
 
 def _readings(model: PlantModel, table: "Table", monitored_only: bool = False) -> Floats:
     """(rows, variables) in the model's order. With `monitored_only`, the others may be absent."""
+    from faultscout.tables.quality import check_units
+
     names = model.feature_names_in_
     if not names:
         raise InputError(
@@ -68,6 +70,6 @@ def _readings(model: PlantModel, table: "Table", monitored_only: bool = False) -
         matrix[:, model.monitored_] = table.numbers([names[i] for i in model.plan.monitored])
     else:
         matrix = table.numbers(names)
-    for note in table.notes:
+    for note in [*table.notes, *check_units(table, names, model.site_.units)]:
         remark(note)
     return matrix

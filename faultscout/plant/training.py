@@ -1,6 +1,7 @@
 """From a user's tables to what a plant model learns from, with nothing that leaks the label."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from faultscout.tables import EPISODE_NAMES, Table, check_data, choose_inputs, read_table
 from faultscout.tables.names import quote
+from faultscout.tables.quality import check_units
 from faultscout.tables.time_units import is_time_name
 from faultscout.tables.variables import Variables, read_variables
 from faultscout_base.arrays import Array, Ints
@@ -31,7 +33,7 @@ class TrainingTable(NamedTuple):
     labels: Array
     episodes: Array | None
     monitored: list[str]
-    site: Site | None
+    site: Site
     columns: dict[str, str]
     """The label's and the episode's column, for the model to remember."""
     notes: list[str]
@@ -66,8 +68,9 @@ def prepare(
         names, notes = table.select(variables.names).columns, variables.notes
         monitored, site = [table.require(name) for name in variables.monitored], variables.site
     else:
-        monitored, site = _listed_columns(table, variables), None
+        monitored = _listed_columns(table, variables)
         names, notes = choose_inputs(table, exclude=columns.values(), keep=monitored)
+        site = Site.uniform(len(names))
     for part, name in columns.items():
         require(
             name not in [*names, *monitored],
@@ -82,7 +85,9 @@ def prepare(
     )
     episodes = table.labels(episode) if episode else _recordings(table, labels)
     checks = check_data(table.numbers(names), names, labels, episodes)
-    checks += _label_notes(labels, columns["label"])
+    units = [unit or table.row_unit(name) for name, unit in zip(names, site.units, strict=True)]
+    site = replace(site, units=tuple(units))
+    checks += check_units(table, names, units) + _label_notes(labels, columns["label"])
     notes = [*table.notes, *notes, *checks, _validation_note(episode, episodes is not None)]
     return TrainingTable(table.select(names), labels, episodes, monitored, site, columns, notes)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from faultscout.tables.names import fold, quote, quote_all
+from faultscout.tables.names import fold, quote, quote_all, split_unit
 from faultscout.tables.table import Table
 from faultscout.tables.time_units import is_time_name
 from faultscout_base.arrays import Array, Bools, Floats, Ints
@@ -95,6 +95,30 @@ def check_data(
         few = np.bincount(pairs % len(classes)) < _FEWEST_EPISODES
         heading = f"Too few {unit}s to validate (record {_FEWEST_EPISODES} or more of each)"
         notes += _notes({heading: _where(classes.tolist(), few)})
+    return notes
+
+
+def check_units(table: Table, names: Sequence[str], units: Sequence[str]) -> list[str]:
+    """Notes on columns that a file gives in another unit than the one in `units` or in the name.
+
+    No refusal, since degC and °C are one unit.
+    """
+    notes = []
+    for sheet in table.sheets:
+        differences = []
+        for name, unit in zip(names, units, strict=True):
+            column, expected = sheet.names.find(name) or name, unit or split_unit(name)[1]
+            # Brackets that both names have may hold something else, as in "T (inlet)".
+            bracketed = "" if split_unit(name)[1] else split_unit(column)[1]
+            stated = sheet.row_unit(column) or bracketed
+            if stated and expected and fold(stated) != fold(expected):
+                differences.append(f"{quote(name)} in {quote(stated)}, not {quote(expected)}")
+        if differences:
+            more = f"; and {len(differences) - 4:,} more" if len(differences) > 4 else ""
+            notes.append(
+                f"Warning: {sheet.source} gives {'; '.join(differences[:4])}{more}. Values are "
+                "never converted, so convert them first if the units really differ."
+            )
     return notes
 
 

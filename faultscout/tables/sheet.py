@@ -46,6 +46,11 @@ class Sheet:
     def unit(self, column: str) -> str:
         return self.units.get(column) or split_unit(column)[1]
 
+    def row_unit(self, column: str) -> str:
+        """The column's unit in the units row, without the brackets that it may have there."""
+        cell = self.units.get(column, "")
+        return "" if cell == "-" else cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "()") else cell
+
     def holds_numbers(self, column: str) -> bool:
         """Whether the column holds readings, or nothing, as opposed to text or dates."""
         cells = self.columns[column]

@@ -132,6 +132,11 @@ class Table:
         self._check_labels(name, distinct, codes, set())
         return codes
 
+    def row_unit(self, name: str) -> str:
+        """The column's unit in the first units row that gives one, or else ""."""
+        stated = (sheet.row_unit(sheet.names.find(name) or "") for sheet in self.sheets)
+        return next(filter(None, stated), "")
+
     def place(self, row: int, name: str) -> str:
         """Where a cell is, for a message: file, row and column."""
         for sheet in self.sheets:

@@ -118,3 +118,18 @@ def test_the_model_never_replaces_its_table(run, plant):
 def test_a_reading_given_as_the_label_is_pointed_out(fit):
     rows = [row | {"fault": n / 7} for n, row in enumerate(plant_rows(episodes=1))]
     assert "occur only once" in fit(rows, "--monitored=heat")[1].err
+
+
+def test_another_unit_than_in_training_gets_a_warning(run, tmp_path):
+    def table(name, header):
+        (tmp_path / name).write_text(header + "\n" + "1,2,ok\n5,2,leak\n" * 20, encoding="utf-8")
+        return tmp_path / name
+
+    bar = table("bar.csv", "p,T (inlet),fault\n[bar],K,")
+    model = tmp_path / "model.npz"
+    fit = "plant", "fit", "--label=fault", "--monitored=", "--model=mdt", "--out", model, bar
+    for header in ("p,T (inlet),fault\nkPa,K,", "p [kPa],T (inlet),fault"):
+        other = table("other.csv", header)
+        assert "other.csv gives 'p' in 'kPa', not 'bar'. " in run(*fit, other).err
+        assert "Warning" not in run(*fit).err + run("plant", "predict", model, bar).err
+        assert "'p' in 'kPa', not 'bar'. " in run("plant", "predict", model, other).err
