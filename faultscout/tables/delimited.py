@@ -29,6 +29,7 @@ from faultscout_base.checks import InputError
 
 _SAMPLE_BYTES = 1 << 16
 _SAMPLE_LINES = 2 * MAX_TITLE_LINES
+_QUOTED_CELL = re.compile(rb'"(?<![^\n\t;,|]")(?:[^"]++|"")*+"(?=[\n\t;,|])')
 _PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?\n|\n)*")
 
 
@@ -36,7 +37,8 @@ def read_delimited(data: bytes, source: str, hand_typed: bool = False) -> Sheet:
     """Parse a text table. In a hand-typed one, rows may stop early and every row is data."""
     notes: list[str] = []
     data = _with_plain_lines(_as_utf8(data, source, notes), source)
-    lines = _first_lines(data, source)
+    opening = _unwrapped(data)
+    lines = _first_lines(opening, source)
     separator = find_separator(lines)
     rows = [split_line(line, separator) for line in lines]
     header = find_header(rows, source)
@@ -50,6 +52,8 @@ def read_delimited(data: bytes, source: str, hand_typed: bool = False) -> Sheet:
         start += 1
         notes.append(f"{source}: took row {start} as units.")
     offset = sum(len(line.encode()) + 1 for line in lines[:start])
+    if not data.startswith(opening[:offset]):
+        data = opening[:offset] + data[offset:]
     end = _end_of_data(data, offset, separator, len(names), hand_typed)
     if footer := data[end:].decode().strip(separator + " \t\n"):
         notes.append(f"{source}: skipped the end of the file, from {quote(footer)}.")
@@ -61,6 +65,8 @@ def read_delimited(data: bytes, source: str, hand_typed: bool = False) -> Sheet:
     body = _Body(data, source, start, offset, separator, len(names))
     frame = body.parse(types, hand_typed)
     columns, kept = _without_filler(frame, names)
+    if skipped := frame.height - len(kept):
+        notes.append(f"{source}: skipped {skipped:,} of its rows, as empty or a repeated header.")
     return Sheet(source, columns, kept + start + 1, mark, units, notes)
 
 
@@ -90,6 +96,13 @@ def _with_plain_lines(data: bytes, source: str) -> bytes:
                 "Check that the file is a table."
             )
     return data
+
+
+def _unwrapped(data: bytes) -> bytes:
+    """The data with its first rows on one line each: a heading may be wrapped inside its cell."""
+    opening = data[:_SAMPLE_BYTES]
+    joined = _QUOTED_CELL.sub(lambda cell: cell[0].replace(b"\n", b" "), opening)
+    return data if joined == opening else joined + data[_SAMPLE_BYTES:]
 
 
 def _first_lines(data: bytes, source: str) -> list[str]:

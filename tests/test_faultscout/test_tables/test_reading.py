@@ -192,3 +192,7 @@ def test_written_text_stays_text_and_reads_back(tmp_path):
     assert gzip.decompress(path.read_bytes()).startswith(b"'=label,x\n'=1+1,0.1\n'@cmd,")
     assert read_table(path).labels("=label").tolist() == labels
     assert_array_equal(read_table(path)["x"], values)
+
+
+def test_skipped_rows_are_counted_since_predictions_would_not_line_up(save):
+    assert "skipped 1 of its rows" in read_table(save("a,b\n1,2\n,\n3,4\n")).notes[0]
