@@ -105,6 +105,9 @@ def fit(
         budget = FlashBudget(max_flash)
         if isinstance(model, AutoModel):
             model.fit(*rows, progress=progress, fits=budget.fits)
+            if not budget.fits(model):
+                # A bare tree is smaller still: it has no calibration and no test for the unknown.
+                return fit(data, "mdt", seed, max_flash, progress)
         else:
             model = trim(model.fit(*rows, progress=progress), budget.fits)
         budget.require(model)
