@@ -61,7 +61,6 @@ DIALECTS = {
     "commented header": "# " + CLEAN,
     "units row": HEADER + "\n,s,m3/h,1/s,-\n" + BODY,
     "units in names": CLEAN.replace("débit", "débit [m3/h]"),
-    "wrapped heading": CLEAN.replace("débit", '"débit\n[m3/h]"', 1),
     "name case": HEADER.upper() + "\n" + BODY,
     "repeated header": CLEAN.replace("\nfuite", f"\n{HEADER}\nfuite", 1),
     "footer": CLEAN + "\nExported by the historian, version 3\nRows,12\n",

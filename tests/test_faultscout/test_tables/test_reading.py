@@ -196,3 +196,9 @@ def test_written_text_stays_text_and_reads_back(tmp_path):
 
 def test_skipped_rows_are_counted_since_predictions_would_not_line_up(save):
     assert "skipped 1 of its rows" in read_table(save("a,b\n1,2\n,\n3,4\n")).notes[0]
+
+
+def test_a_heading_may_be_wrapped_inside_its_cell(save):
+    table = read_table(save(CLEAN.replace("débit", '"débit\n[m3/h]"', 1)))
+    assert_is_the_table(table)
+    assert "débit [m3/h]" in table.columns
