@@ -101,7 +101,7 @@ def _stopping_steps(evaluation: Evaluation, confidence: float) -> tuple[Ints, Bo
     """(rows,) the step at which each inspection stops, and whether it is that confident there."""
     check_number("confidence", confidence, 0, 1)
     enough = evaluation.confidence >= confidence * (1 - TIE)
-    confident = enough.any(axis=1)
+    confident = np.asarray(enough.any(axis=1))
     return np.where(confident, enough.argmax(axis=1), evaluation.measurements), confident
 
 
