@@ -4,7 +4,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
+
+from benchmarks.harness import Bench, median_time
 
 # A child's peak memory starts from its parent's, so a small process stands between.
 _PEAK_SCRIPT = """
@@ -17,6 +20,20 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+
+
+def faultscout_command(*arguments: object) -> list[object]:
+    return ["-m", "faultscout", *arguments]
+
+
+def warm_seconds(bench: Bench, arguments: Sequence[object]) -> float:
+    """The median time of a process that has run once before."""
+    return median_time(partial(python, *arguments), 1 if bench.quick else 3)
+
+
+def record_growth(bench: Bench, job: str, small: Cost, tenfold: Cost) -> None:
+    bench.record(f"{job}, time", tenfold.seconds / small.seconds, "x", at_most=13)
+    bench.record(f"{job}, memory", tenfold.megabytes / small.megabytes, "x", at_most=11)
 
 
 def measure(arguments: Sequence[object]) -> Cost:

@@ -106,6 +106,11 @@ def median_seconds(calls: Mapping[str, Callable[[], object]], rounds: int) -> di
     return {name: median(times) for name, times in samples.items()}
 
 
+def median_time(call: Callable[[], object], rounds: int) -> float:
+    """`median_seconds` of a call that has no rival."""
+    return median_seconds({"alone": call}, rounds)["alone"]
+
+
 def _seconds_a_call(call: Callable[[], object]) -> float:
     loops = 1
     while True:

@@ -2,15 +2,14 @@
 
 import os
 import time
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks._processes import measure, python
-from benchmarks.harness import Bench, median_seconds
+from benchmarks._processes import faultscout_command, measure, python, record_growth, warm_seconds
+from benchmarks.harness import Bench
 from benchmarks.trees import awkward_tables
 from faultscout.tables import write_table
 from faultscout_base.arrays import Array
@@ -53,8 +52,7 @@ def _small_inputs(bench: Bench, folder: Path) -> None:
         "explain": ["explain", model],
     }
     for name, arguments in list(commands.items())[: 2 if bench.quick else None]:
-        call = partial(python, "-m", "faultscout", "plant", *arguments)
-        seconds = median_seconds({name: call}, 1 if bench.quick else 3)[name]
+        seconds = warm_seconds(bench, faultscout_command("plant", *arguments))
         bench.record(f"plant {name}, small input", seconds, "s", at_most=1.5)
 
 
@@ -65,21 +63,19 @@ def _large_inputs(bench: Bench, folder: Path) -> None:
     if bench.quick or os.name != "posix":
         return
     tenfold = _write(folder / "tenfold.csv", *_plant_rows(10 * rows))
-    predict = ["-m", "faultscout", "plant", "predict", usual.with_suffix(".npz")]
+    predict = faultscout_command("plant", "predict", usual.with_suffix(".npz"))
     for name, command in {"fit": _fit_command, "predict": lambda table: [*predict, table]}.items():
         small, large = measure(command(usual)), measure(command(tenfold))
         for count, cost in ((rows, small), (10 * rows, large)):
             bench.record(f"plant {name}, {count:,} rows", cost.seconds, "s")
             bench.record(f"plant {name}, {count:,} rows, peak memory", cost.megabytes, "MB")
-        growth = f"plant {name}, ten times the rows"
-        bench.record(f"{growth}, time", large.seconds / small.seconds, "x", at_most=13)
-        bench.record(f"{growth}, memory", large.megabytes / small.megabytes, "x", at_most=11)
+        record_growth(bench, f"plant {name}, ten times the rows", small, large)
 
 
 def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
     """The peer's fit takes so long that one run of it is enough."""
-    ours = median_seconds({job: partial(python, *_fit_command(table))}, 1 if bench.quick else 3)
-    bench.record(f"plant fit --model mdt, {job}", ours[job], "s")
+    ours = warm_seconds(bench, _fit_command(table))
+    bench.record(f"plant fit --model mdt, {job}", ours, "s")
     if not (find_spec("pandas") and find_spec("sklearn")):
         bench.report_missing("pandas and sklearn")
         return
@@ -87,12 +83,12 @@ def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
     python("-c", _PEER_SCRIPT, table, table.with_suffix(".pickle"))
     theirs = time.perf_counter() - start
     bench.record(f"pandas and scikit-learn, {job}", theirs, "s")
-    bench.record(f"plant fit, {job}, speed-up", theirs / ours[job], "x", at_least=at_least)
+    bench.record(f"plant fit, {job}, speed-up", theirs / ours, "x", at_least=at_least)
 
 
 def _fit_command(table: Path) -> list[object]:
     options = ["--label=fault", "--monitored=v0,v1,v2", "--model=mdt"]
-    return ["-m", "faultscout", "plant", "fit", table, *options, "--out", table.with_suffix(".npz")]
+    return faultscout_command("plant", "fit", table, *options, "--out", table.with_suffix(".npz"))
 
 
 def _plant_rows(count: int) -> tuple[Array, Array]:

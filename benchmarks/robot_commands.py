@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import faultscout
-from benchmarks._processes import measure, python
+from benchmarks._processes import faultscout_command, measure, record_growth, warm_seconds
 from benchmarks.harness import Bench, median_seconds
 from faultscout.vehicle.logs import write_log
 from ugv_sim import Detector, Log, Rosbot, simulate_fleet
@@ -38,52 +38,48 @@ def run(bench: Bench) -> None:
             _shapes(bench)
 
 
-def _command(*arguments: object) -> list[object]:
-    return ["-m", "faultscout", *arguments]
+def _robot(*arguments: object) -> list[object]:
+    return faultscout_command("robot", *arguments)
 
 
-def _fit(log: Path) -> list[object]:
-    return _command("robot", "fit", log, "--label=label", "--out", log.with_suffix(".npz"))
-
-
-def _seconds(bench: Bench, command: list[object]) -> float:
-    return median_seconds({"": partial(python, *command)}, 1 if bench.quick else 3)[""]
+def _on_log(verb: str, log: Path) -> list[object]:
+    """`fit`, `evaluate` or `watch`, with the model file that lies beside the log."""
+    model = log.with_suffix(".npz")
+    if verb == "fit":
+        return _robot("fit", log, "--label=label", "--out", model)
+    return _robot(verb, model, log)
 
 
 def _small_inputs(bench: Bench, folder: Path) -> None:
     log, model = folder / "small.csv", folder / "small.npz"
     commands = {
-        "robot simulate": _command(
-            "robot", "simulate", "--vehicle=rosbot", "--runs=8", "--out", log
-        ),
-        "robot fit": _fit(log),
-        "robot evaluate": _command("robot", "evaluate", model, log),
-        "robot evaluate --report": _command(
-            "robot", "evaluate", model, log, "--report", folder / "r.html"
-        ),
-        "robot watch": _command("robot", "watch", model, log),
-        "robot drive": _command("robot", "drive", model),
-        "info": _command("info", model),
-        "export": _command("export", model, "--out", folder),
+        "robot simulate": _robot("simulate", "--vehicle=rosbot", "--runs=8", "--out", log),
+        "robot fit": _on_log("fit", log),
+        "robot evaluate": _on_log("evaluate", log),
+        "robot evaluate --report": [*_on_log("evaluate", log), "--report", folder / "report.html"],
+        "robot watch": _on_log("watch", log),
+        "robot drive": _robot("drive", model),
+        "info": faultscout_command("info", model),
+        "export": faultscout_command("export", model, "--out", folder),
     }
-    bench.record("--help", _seconds(bench, _command("--help")), "s", at_most=0.3)
+    bench.record("--help", warm_seconds(bench, faultscout_command("--help")), "s", at_most=0.3)
     for name, command in list(commands.items())[: 2 if bench.quick else None]:
-        bench.record(f"{name}, small input", _seconds(bench, command), "s", at_most=1.5)
+        bench.record(f"{name}, small input", warm_seconds(bench, command), "s", at_most=1.5)
 
 
 def _fit_and_watch(bench: Bench, folder: Path, log: Log) -> Detector:
     path, model = folder / "log.csv", folder / "log.npz"
     write_log(path, log)
-    ours = _seconds(bench, _fit(path))
+    ours = warm_seconds(bench, _on_log("fit", path))
     bench.record(f"robot fit, {len(log):,} rows", ours, "s")
     detector: Detector = faultscout.load(model)
     if find_spec("torch") and find_spec("pandas"):
-        theirs = _seconds(bench, _peer_fit(folder, path, detector, log))
+        theirs = warm_seconds(bench, _peer_fit(folder, path, detector, log))
         bench.record("pandas and PyTorch, the same network", theirs, "s")
         bench.record("robot fit, speed-up", theirs / ours, "x", at_least=3)
     else:
         bench.report_missing("pandas and torch")
-    replay = _seconds(bench, _command("robot", "watch", model, path))
+    replay = warm_seconds(bench, _on_log("watch", path))
     bench.record("robot watch, against real time", len(log) / 100 / replay, "x", at_least=1_000)
     return detector
 
@@ -118,19 +114,10 @@ def _scaling(bench: Bench, folder: Path) -> None:
     for path, runs in zip(logs, (_HOUR, 10 * _HOUR), strict=True):
         write_log(path, simulate_fleet(Rosbot(), runs, seed=102))
     for name in "fit", "evaluate", "watch":
-        small, large = (
-            measure(
-                _fit(log)
-                if name == "fit"
-                else _command("robot", name, log.with_suffix(".npz"), log)
-            )
-            for log in logs
-        )
+        small, large = (measure(_on_log(name, log)) for log in logs)
         bench.record(f"robot {name}, ten hours", large.seconds, "s")
         bench.record(f"robot {name}, ten hours, peak memory", large.megabytes, "MB")
-        growth = f"robot {name}, ten hours against one"
-        bench.record(f"{growth}, time", large.seconds / small.seconds, "x", at_most=13)
-        bench.record(f"{growth}, memory", large.megabytes / small.megabytes, "x", at_most=11)
+        record_growth(bench, f"robot {name}, ten hours against one", small, large)
 
 
 def _shapes(bench: Bench) -> None:
@@ -147,9 +134,7 @@ def _shapes(bench: Bench) -> None:
         values = rng.normal(size=(len(rows), n_channels)) + labels[:, None] / 4
         values[rng.random(values.shape) < missing] = np.nan
         channels = tuple(f"c{index}" for index in range(n_channels))
-        log, detector = (
-            Log(rows % run_rows / 100, values, channels, labels, rows // run_rows),
-            Detector(),
-        )
+        log = Log(rows % run_rows / 100, values, channels, labels, rows // run_rows)
+        detector = Detector()
         bench.race(f"Detector.fit, {name}", partial(detector.fit, log), {}, rounds=1)
         bench.race(f"Detector.evaluate, {name}", partial(detector.evaluate, log), {}, rounds=1)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 import faultscout
-from benchmarks._processes import measure, python
+from benchmarks._processes import faultscout_command, measure, python
 from benchmarks.harness import Bench
 from faultscout_base.arrays import Floats
 from ugv_sim import Detector, Log
@@ -27,7 +27,7 @@ def run(bench: Bench) -> None:
     with TemporaryDirectory() as name:
         model, log = Path(name, "model.npz"), Path(name, "log")
         faultscout.save(_detector(), model)
-        command = ["-m", "faultscout", "robot", "watch", model, log]
+        command = faultscout_command("robot", "watch", model, log)
         for form in ("CSV",) if bench.quick else ("CSV", "JSON Lines"):
             peaks = []
             for rows in (short, long):

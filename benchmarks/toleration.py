@@ -34,6 +34,7 @@ def run(bench: Bench) -> None:
         )
         bench.record(f"{name}, worst error without slowing", unwatched, "m^2")
         bench.record(f"{name}, faults never named", len(drives) - len(delays))
-        bench.record(f"{name}, longest delay", max(delays, default=0), "s")
+        if delays:
+            bench.record(f"{name}, longest delay", max(delays), "s")
         minutes = len(seeds) * healthy_seconds / 60
         bench.record(f"{name}, slowdowns in {minutes:g} healthy minutes", needless)

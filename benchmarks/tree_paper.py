@@ -95,9 +95,10 @@ def _compare(bench: Bench, name: str, studies: Iterator[Study]) -> None:
     _record_figures(bench, name, [trees for trees, _ in runs])
     for claim, holds in CLAIMS.items():
         bench.record(f"{name}: {claim}", sum(holds(trees) for trees, _ in runs), f"of {len(runs)}")
-    for claim, holds_on_floor in FLOOR_CLAIMS.items() if study.site.has_places else ():
-        count = sum(holds_on_floor(*each) for each in runs)
-        bench.record(f"{name}: {claim}", count, f"of {len(runs)}")
+    if all(site.has_places for _, site in runs):
+        for claim, holds_on_floor in FLOOR_CLAIMS.items():
+            count = sum(holds_on_floor(trees, site) for trees, site in runs)
+            bench.record(f"{name}: {claim}", count, f"of {len(runs)}")
 
 
 def _record_figures(bench: Bench, name: str, runs: list[Trees]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Bench, median_seconds
+from benchmarks.harness import Bench, median_seconds, median_time
 from faultscout_base.arrays import Array
 from gcdt_core import AdaptiveTree, DecisionTree, MixedTree, cooling_water
 
@@ -74,7 +74,7 @@ def _predict(bench: Bench, peer: Any, X: Array, y: Array, unseen: Array) -> None
     for _ in range(15):
         steps.append(_seconds_a_step([model.start(start) for start in starts], rows))
         if peer:
-            peer_calls.append(median_seconds({"": partial(peer.predict, unseen[:1])}, 1)[""])
+            peer_calls.append(median_time(partial(peer.predict, unseen[:1]), 1))
     bench.record("one inspection step", 1e6 * np.median(steps), "us")
     if peer:
         bench.record("one-row predict, scikit-learn", 1e6 * np.median(peer_calls), "us")

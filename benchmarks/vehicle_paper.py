@@ -89,9 +89,8 @@ def run(bench: Bench) -> None:
     _laps(bench)
     figures.paths(bench)
     small = {"hidden": (16,), "epochs": 1} if bench.quick else {}
-    figures.simulated_votes(
-        bench, clean.detector.set_params(**{"epochs": 5} | small).fit(clean.log)
-    )
+    detector = clean.detector.set_params(epochs=5).set_params(**small).fit(clean.log)
+    figures.simulated_votes(bench, detector)
     detector = experiment.detector.set_params(**small).fit(experiment.log)
     figures.experimental_votes(bench, detector)
     figures.toleration(bench, detector)
@@ -100,13 +99,10 @@ def run(bench: Bench) -> None:
 def _noise(bench: Bench, clean: Study) -> None:
     """Table 2, with the network that the paper goes on to choose."""
     rows = []
-    for (name, printed), study in zip(
-        TABLE_2.items(), [clean, Study(NOISY, bench.quick)], strict=True
-    ):
-        for recipe in "SGD", "Adam":
-            network = study.fit(
-                256, 2, epochs=20 if recipe == "Adam" else 50, adam=recipe == "Adam"
-            )
+    studies = clean, Study(NOISY, bench.quick)
+    for (name, printed), study in zip(TABLE_2.items(), studies, strict=True):
+        for recipe, epochs in ("SGD", 50), ("Adam", 20):
+            network = study.fit(256, 2, epochs, adam=recipe == "Adam")
             test, unseen = study.scores(network)
             rows.append((name, recipe, *printed, _accuracy(network, study.train), test, unseen))
             target = 99 if study is clean else None
