@@ -80,7 +80,8 @@ def tolerate(
             careful_until = simulation.time + _CAREFUL_SECONDS
         wanted = min(lasting, careful) if simulation.time < careful_until else lasting
         if wanted != current:
-            simulation.set_pace(*(current := wanted))
+            current = wanted
+            simulation.set_pace(wanted.pace, wanted.speed_limit)
             slowdowns.append((simulation.time, wanted))
     return Mission(Trace.join(chunks), events, slowdowns)
 

@@ -12,6 +12,7 @@ _VEHICLE = "paper|rosbot|FILE.toml"
 _ROUTE_HELP = "One of the paper's equations (26-31, 33-38), or a table of time, x and y."
 
 
+# The simulator's FAULT_KINDS and WHEELS again, since importing it would slow --help down.
 class Kind(StrEnum):
     DEAD = "dead"
     WEAK = "weak"
@@ -137,11 +138,12 @@ def drive(
     detector = load_detector(model_file)
     robot = driving.vehicle_for(detector, read_vehicle(vehicle) if vehicle else None)
     speed = driving.usual_speed(robot) if speed is None else speed
-    path = (
-        read_route(route, seconds) if route else circle(radius, speed, seconds, clockwise=clockwise)
-    )
+    if route:
+        course = read_route(route, seconds)
+    else:
+        course = circle(radius, speed, seconds, clockwise=clockwise)
     failure = None if fault == Kind.NONE else Fault(wheel.value, at, kind=fault.value)
-    drive = driving.drive(detector, robot, path, failure, seed)
+    drive = driving.drive(detector, robot, course, failure, seed)
     if out:
         write_log(out, drive.mission.trace.log)
     if report:

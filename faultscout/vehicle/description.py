@@ -46,6 +46,6 @@ def describe(vehicle: Vehicle) -> str:
 def _lines(parameters: Any) -> Iterator[str]:
     for name, value in parameters._asdict().items():
         if unit := units(parameters).get(name):
-            yield f"{name} = {value!r}".ljust(32) + f"# {unit.symbol or 'a ratio'}"
+            yield f"{name} = {value!r}".ljust(32) + f"# {unit}"
         else:
             yield from ("", f"[{name}]", *_lines(value))

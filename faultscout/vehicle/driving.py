@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from faultscout_base.checks import InputError, require
 from ugv_sim import Detector, State
 from ugv_sim.toleration import ERROR_LIMIT, Mission, plan_slowdowns, tolerate
 from ugv_sim.vehicle import VEHICLES, Fault, Route, Simulation, Trace, Vehicle
+from ugv_sim.vehicle.faults import label_of
 from ugv_sim.vehicle.simulation import model_of, nearest_rate
 
 _RATE = 100.0
@@ -17,6 +16,8 @@ _RATE = 100.0
 @dataclass(frozen=True)
 class Drive:
     fault: Fault | None
+    label: str
+    """What the simulator calls that fault."""
     mission: Mission
     unwatched: Trace
 
@@ -25,8 +26,8 @@ class Drive:
         """Seconds from the fault to the first alarm that names it."""
         if self.fault is None:
             return None
-        label, start = np.asarray(self.unwatched.log.labels)[-1], self.fault.start
-        naming = (event.time for event in self.mission.events if event.label == label)
+        start = self.fault.start
+        naming = (event.time for event in self.mission.events if event.label == self.label)
         return next((round(time - start, 6) for time in naming if time >= start), None)
 
     def figures(self) -> dict[str, Any]:
@@ -47,9 +48,8 @@ class Drive:
         if fault := self.fault:
             lines.append((fault.start, f"the {fault.wheel} wheel fails ({fault.kind})"))
         for time, state, label in self.mission.events:
-            lines.append(
-                (time, f"monitor: {state}" + (f" {label}" if state == State.FAULT else ""))
-            )
+            named = f" {label}" if state == State.FAULT else ""
+            lines.append((time, f"monitor: {state}{named}"))
         for time, (pace, limit) in self.mission.slowdowns:
             moving = f"pace: {pace:.0%} of the route's, at most {limit:.2f} m/s"
             lines.append((time, moving if pace else "stopping, since no pace is safe"))
@@ -82,7 +82,8 @@ def drive(
     known = [kind for kind in model_of(vehicle).FAULT_KINDS if any(kind in name for name in names)]
     plan = plan_slowdowns(vehicle, route, ["dead", *known])
     mission = tolerate(watched, detector, plan, route.seconds, cautious=cautious)
-    return Drive(fault, mission, unwatched.advance(route.seconds))
+    label = label_of(faults, model_of(vehicle).PLACES)
+    return Drive(fault, label, mission, unwatched.advance(route.seconds))
 
 
 def vehicle_for(detector: Detector, wanted: Vehicle | None) -> Vehicle:

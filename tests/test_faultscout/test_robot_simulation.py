@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from faultscout import read_table
+from faultscout.cli.robot_simulation import Kind, Wheel
 from faultscout.vehicle.description import read_vehicle
-from ugv_sim.vehicle import VEHICLES, Rosbot, simulate_fleet
+from ugv_sim.vehicle import FAULT_KINDS, VEHICLES, WHEELS, Rosbot, simulate_fleet
 
 SMALL = "--runs", 4, "--seconds", 3
 
@@ -22,6 +23,10 @@ def test_simulate_writes_the_fleet(run, name):
     np.testing.assert_allclose(table.numbers(log.channels), log.values, atol=1e-6)
     assert table.labels("label").tolist() == log.labels.tolist()
     assert table.labels("run").tolist() == log.runs.tolist()
+
+
+def test_the_options_offer_every_fault_and_wheel():
+    assert (tuple(Kind), tuple(Wheel)) == ((*FAULT_KINDS, "none"), WHEELS)
 
 
 def test_simulate_follows_a_users_route_into_a_pipe(run, tmp_path):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from faultscout import save
+from faultscout.vehicle.driving import drive
 from faultscout_base.checks import InputError
 from ugv_sim import Detector, Fault, Rosbot, Simulation, State, circle, simulate, simulate_fleet
 from ugv_sim.toleration import ERROR_LIMIT, fastest_lap, fastest_pace, plan_slowdowns, tolerate
@@ -11,7 +12,6 @@ ROBOT, FAST_CIRCLE = Rosbot(), circle(1, 0.62, 60)
 
 @pytest.fixture(scope="module")
 def detector():
-    """So few runs can vouch only for a high rate of false alarms."""
     return Detector().fit(simulate_fleet(ROBOT, 200))
 
 
@@ -71,6 +71,14 @@ def test_a_healthy_robot_keeps_its_pace(detector, plan):
     assert tolerate(Simulation(ROBOT, FAST_CIRCLE), detector, plan, 30).slowdowns == []
     with pytest.raises(InputError, match="at least one"):
         tolerate(Simulation(ROBOT, FAST_CIRCLE), detector, {}, 30)
+
+
+def test_a_passing_fault_has_the_delay_of_a_lasting_one(detector):
+    lasting, passing = (
+        drive(detector, ROBOT, circle(1, 0.4, 20), Fault("front_right", 5, end)).delay
+        for end in (np.inf, 12)
+    )
+    assert 0 < passing == lasting < 7
 
 
 def test_the_drive_command(detector, run, tmp_path):

@@ -46,7 +46,7 @@ class Fault:
 
 
 class Wheels(NamedTuple):
-    """The condition of the four wheels: each array is 1 where all is well."""
+    """The condition of the four wheels: each array is 1 for a nominal, healthy wheel."""
 
     powered: Floats
     strength: Floats
@@ -57,7 +57,12 @@ class Wheels(NamedTuple):
 def wheels_with(faults: Sequence[Fault], strengths: Floats) -> Wheels:
     """The wheels during `faults`, with motors of these relative strengths when healthy."""
     wheels = Wheels(np.ones(4), strengths.copy(), np.ones(4), np.ones(4))
-    by_kind = dict(zip(FAULT_KINDS, wheels, strict=True))
+    by_kind = {
+        "dead": wheels.powered,
+        "weak": wheels.strength,
+        "stalled": wheels.turning,
+        "encoder": wheels.sensing,
+    }
     for fault in faults:
         left_over = fault.strength if fault.kind == "weak" else 0.0
         by_kind[fault.kind][WHEELS.index(fault.wheel)] *= left_over

@@ -78,13 +78,11 @@ class Fleet:
 
 def vary(vehicle: Vehicle, share: float, random: np.random.Generator) -> Vehicle:
     """Another robot of the same make, with the same controller."""
-    limits = units(vehicle)
-    changes = {
-        name: np.clip(
-            getattr(vehicle, name) * random.uniform(1 - share, 1 + share), *limits[name][1:]
-        )
-        for name in model_of(vehicle).VARIED
-    }
+    changes = {}
+    for name in model_of(vehicle).VARIED:
+        unit = units(vehicle)[name]
+        value = getattr(vehicle, name) * random.uniform(1 - share, 1 + share)
+        changes[name] = np.clip(value, unit.low, unit.high)
     return checked(vehicle, changes)
 
 

@@ -18,6 +18,9 @@ class Unit(NamedTuple):
     low: float = 0.0
     high: float = 1e6
 
+    def __str__(self) -> str:
+        return self.symbol or "a ratio"
+
 
 POSITIVE = 1e-9
 Kilograms: TypeAlias = Annotated[float, Unit("kg", POSITIVE)]
@@ -55,7 +58,7 @@ def checked(parameters: Parameters, changes: Mapping[str, Any] | None = None) ->
     for name, value in parameters._asdict().items():
         if unit := units(parameters).get(name):
             value = changes.get(name, value)
-            check_number(f"{name} ({unit.symbol or 'a ratio'})", value, unit.low, unit.high)
+            check_number(f"{name} ({unit})", value, unit.low, unit.high)
             values[name] = float(value)
         else:
             group = changes.get(name, {})

@@ -90,9 +90,8 @@ class Route:
         require((np.diff(time) > 0).all(), "A route's times must rise from point to point.")
 
         def path(t: Floats) -> tuple[Floats, Floats]:
-            return _smooth(np.interp(t + time[0], time, x)), _smooth(
-                np.interp(t + time[0], time, y)
-            )
+            clock = t + time[0]
+            return _smooth(np.interp(clock, time, x)), _smooth(np.interp(clock, time, y))
 
         return cls.from_path(path, float(time[-1] - time[0]))
 

@@ -121,13 +121,11 @@ class Simulation:
         check_number("seconds", seconds, 0, MAX_SECONDS)
         rows = max(1, round(seconds / (self._period * self._ticks_per_row)))
         first, last = self._tick, self._tick + rows * self._ticks_per_row
-        spans = [np.round(np.array([f.start, f.end]) / self._period) for f in self.faults]
-        changes = {int(tick) for span in spans for tick in span if first < tick < last}
+        spans = {fault: self._ticks_of(fault) for fault in self.faults}
+        changes = {int(tick) for span in spans.values() for tick in span if first < tick < last}
         records, labels = [], []
         for begin, end in pairwise(sorted({*range(first, last, _TICKS_AT_ONCE), *changes, last})):
-            active = [
-                f for f, (on, off) in zip(self.faults, spans, strict=True) if on <= begin < off
-            ]
+            active = [fault for fault in self.faults if spans[fault][0] <= begin < spans[fault][1]]
             records.append(self._drive(begin, end, active))
             labels.append(label_of(active, self._model.PLACES))
         self._tick = last
@@ -140,6 +138,10 @@ class Simulation:
             np.repeat(labels, [len(part) for part in records]),
         )
         return Trace(log, record[:, loop.POSE : loop.SENSED_POSE], record[:, loop.TARGET :])
+
+    def _ticks_of(self, fault: Fault) -> Floats:
+        """Its first tick, and the one after its last, which may be infinite."""
+        return np.round(np.array([fault.start, fault.end]) / self._period)
 
     def _count_steps(self, max_step: float) -> int:
         check_number("max_step", max_step, _MIN_STEP)
