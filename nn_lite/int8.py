@@ -55,10 +55,12 @@ class Int8MLP:
         _batch_logits(self.network, matrix, logits)
         return logits
 
+    def float_logits(self, X: Any) -> Float32s:
+        """The same logits on the scale of the `MLP`'s."""
+        return self.logits(X).astype(np.float32) / np.float32(self.network.logit_scale)
+
     def predict_proba(self, X: Any) -> Float32s:
-        return probabilities(
-            self.logits(X).astype(np.float32) / np.float32(self.network.logit_scale)
-        )
+        return probabilities(self.float_logits(X))
 
     def predict(self, X: Any) -> Array:
         return self.source.classes_[self.logits(X).argmax(axis=1)]
@@ -76,13 +78,13 @@ def quantise(model: MLP) -> Int8MLP:
     ):
         *layer, scale = _round_layer(weights.astype(float), biases.astype(float), scale, wanted)
         layers.append(layer)
-    tables: list[Array] = [np.concatenate(parts) for parts in zip(*layers, strict=True)]
+    all_weights, all_biases, multipliers = map(np.concatenate, zip(*layers, strict=True))
     integers = Int8Network(
         network.widths,
         Scaling(network.scaling.centre, network.scaling.gain * np.float32(input_scale)),
-        weights=tables[0],
-        biases=tables[1],
-        multipliers=tables[2],
+        weights=all_weights,
+        biases=all_biases,
+        multipliers=multipliers,
         logit_scale=scale,
         limits=np.array(limits, np.int64),
         log_priors=np.rint(network.log_priors.clip(-100, 100) * scale).astype(np.int32),

@@ -136,10 +136,8 @@ class MLP(Classifier):
         """Any other row as an array. A mapping or a series is matched by name."""
         if self.feature_names_in_ and hasattr(x, "keys"):
             keys = list(x.keys())
-            x = [
-                x[keys[at]]
-                for at in checks.find_names(self.feature_names_in_, list(map(str, keys)))
-            ]
+            found = checks.find_names(self.feature_names_in_, list(map(str, keys)))
+            x = [x[keys[index]] for index in found]
         row = checks.as_floats(x, "x")
         require(
             row.shape == (self.n_features_in_,),

@@ -14,7 +14,7 @@ from nn_lite.scaling import Scaling, standardise
 MAX_LAYERS = 64
 MAX_WIDTH = MAX_COLUMNS
 MAX_PARAMETERS = 100_000_000
-_ROWS_AT_ONCE = 96
+ROWS_AT_ONCE = 96
 
 
 class Network(NamedTuple):
@@ -48,7 +48,7 @@ class Network(NamedTuple):
 
     def logits(self, matrix: Array) -> Float32s:
         logits = np.empty((len(matrix), self.widths[-1]), np.float32)
-        _batch_logits(self, matrix, self.signals(_ROWS_AT_ONCE), logits)
+        _batch_logits(self, matrix, self.signals(ROWS_AT_ONCE), logits)
         return logits
 
 
@@ -69,8 +69,8 @@ def is_blank(row: Array) -> bool:
 @kernel(allocates=False)
 def _batch_logits(network: Network, matrix: Array, signals: Float32s, out: Float32s) -> None:
     n_inputs, n_classes = matrix.shape[1], out.shape[1]
-    for start in range(0, len(matrix), _ROWS_AT_ONCE):
-        n_rows = min(_ROWS_AT_ONCE, len(matrix) - start)
+    for start in range(0, len(matrix), ROWS_AT_ONCE):
+        n_rows = min(ROWS_AT_ONCE, len(matrix) - start)
         inputs = block(signals, 0, n_rows, n_inputs)
         for row in range(n_rows):
             standardise(matrix[start + row], network.scaling, inputs[row])

@@ -33,7 +33,9 @@ class Scaling(NamedTuple):
 def fit_scaling(matrix: Array, names: Sequence[str]) -> Scaling:
     mean, spread = _moments(np.ascontiguousarray(matrix))
     varies = ~(spread <= 4 * np.spacing(np.abs(mean)))
-    for column in np.flatnonzero(varies & ~((spread > 1e-30) & (spread < 1e30))).tolist():
+    out_of_reach = varies & ~((spread > 1e-30) & (spread < 1e30))
+    if out_of_reach.any():
+        column = int(out_of_reach.argmax())
         raise InputError(
             f"Column {names[column]!r} varies by more than 1e30 or less than 1e-30, which a "
             "float32 network cannot follow. Give it in another unit."
@@ -75,9 +77,10 @@ def _moments(matrix: Array) -> tuple[Floats, Floats]:
             counts[column] += value == value
             sums[column] += step
             squares[column] += step * step
+    mean, spread = np.zeros(n_columns), np.zeros(n_columns)
     for column in range(n_columns):
-        count = max(counts[column], 1.0)
-        shift = sums[column] / count
-        origin[column] = origin[column] + shift if counts[column] else 0.0
-        squares[column] = np.sqrt(abs(squares[column] / count - shift * shift))
-    return origin, squares
+        if counts[column]:
+            shift = sums[column] / counts[column]
+            mean[column] = origin[column] + shift
+            spread[column] = np.sqrt(abs(squares[column] / counts[column] - shift * shift))
+    return mean, spread

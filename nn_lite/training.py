@@ -1,6 +1,7 @@
 """The loop over epochs: starting weights, shuffling, early stopping and divergence."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,8 @@ from faultscout_base.products import aligned_zeros
 from faultscout_base.progress import Progress
 from nn_lite.gradients import Examples, draw_dropout, make_workspace
 from nn_lite.layers import count_parameters, forward, split_layers
-from nn_lite.network import Network, probabilities
+from nn_lite.network import ROWS_AT_ONCE, probabilities
 from nn_lite.optimisers import Optimiser, adam_correction, rate_factors, train_epoch
-from nn_lite.scaling import Scaling
 
 _ROWS_FOR_RANGES = 2_048
 
@@ -76,14 +76,24 @@ def initial_parameters(widths: Ints, rng: np.random.Generator) -> Float32s:
 def largest_signals(parameters: Float32s, widths: Ints, inputs: Float32s) -> Float32s:
     """The largest size of the input and of each hidden layer, on rows spread over `inputs`."""
     sample = inputs[:: math.ceil(len(inputs) / _ROWS_FOR_RANGES)]
-    largest = np.zeros(len(widths), np.float32)
-    for rows in np.array_split(sample, math.ceil(len(sample) / 96)):
+    largest = [
+        [np.abs(block).max() for block in blocks[:-1]]
+        for blocks in _forward_passes(parameters, widths, sample)
+    ]
+    return np.max(largest, axis=0)
+
+
+def _forward_passes(
+    parameters: Float32s, widths: Ints, inputs: Float32s
+) -> Iterator[list[Float32s]]:
+    """For a few standardised rows at a time, a (rows, width) block for each of `widths`."""
+    for start in range(0, len(inputs), ROWS_AT_ONCE):
+        rows = inputs[start : start + ROWS_AT_ONCE]
         signals = aligned_zeros(len(rows) * int(widths.sum()))
         signals[: rows.size] = rows.ravel()
         forward(parameters, widths, signals, len(rows))
-        starts = len(rows) * (widths.cumsum() - widths)
-        largest = np.maximum(largest, np.maximum.reduceat(np.abs(signals), starts))
-    return largest[:-1]
+        blocks = np.split(signals, len(rows) * widths.cumsum()[:-1])
+        yield [block.reshape(len(rows), -1) for block in blocks]
 
 
 def _optimiser(recipe: Recipe, size: int) -> Optimiser:
@@ -101,9 +111,8 @@ def _rates(recipe: Recipe, epoch: int, steps_an_epoch: int) -> Float32s:
 
 
 def _mean_loss(parameters: Float32s, widths: Ints, examples: Examples, rows: Bools | Ints) -> float:
-    unscaled = Scaling(np.zeros(widths[0]), np.ones(widths[0], np.float32))
-    network = Network(widths, parameters, unscaled, aligned_zeros(widths[-1]), parameters[:0])
-    logits, codes = network.logits(examples.inputs[rows]), examples.codes[rows]
+    passes = _forward_passes(parameters, widths, examples.inputs[rows])
+    logits, codes = np.vstack([blocks[-1].copy() for blocks in passes]), examples.codes[rows]
     if not np.isfinite(logits).all():
         return math.inf
     largest = logits.max(axis=1)
