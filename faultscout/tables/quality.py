@@ -14,9 +14,11 @@ from faultscout_base.checks import InputError, distinct
 EPISODE_NAMES = ("episode", "run", "episode_id", "run_id")
 _BOOKKEEPING_NAME = re.compile(
     r"index|idx|id|row|sample|step|seq|column 1|unnamed: \d+|__index_level_\d+__"
-    r"|(episode|run)([ _]?id)?|.*header[./](seq|stamp.*)"
+    r"|(episode|(simulation[ _]?)?run|batch|case|trial|scenario|experiment)([ _]?(id|no|number))?"
+    r"|.*header[./](seq|stamp.*)"
 )
 _FEWEST_ROWS_TO_JUDGE = 20
+_FEWEST_RISES = 5
 _FEWEST_EPISODES = 3
 _FEWEST_ROWS_OF_A_CLASS = 10
 
@@ -46,6 +48,11 @@ def choose_inputs(
         else:
             (clocks if _counts_rows(table, name) else inputs).append(name)
     notes = _notes({"Not used, as text or dates": texts, "Not used, as a clock or counter": clocks})
+    if rising := [name for name in inputs if name not in kept and _never_falls(table, name)]:
+        notes.append(
+            f"Used, though they never fall from row to row: {quote_all(rising)}. A batch number "
+            "or a date would flatter the scores; leave such a column out."
+        )
     if not inputs:
         raise InputError(" ".join([f"{table.source}: has no readings to learn from.", *notes]))
     return inputs, notes
@@ -61,6 +68,11 @@ def _counts_rows(table: Table, name: str) -> bool:
     if len(steps) < _FEWEST_ROWS_TO_JUDGE or rising.mean() < 0.9:
         return False
     return bool(rising.all() or np.allclose(steps[rising], steps[rising][0], rtol=1e-3, atol=0))
+
+
+def _never_falls(table: Table, name: str) -> bool:
+    steps = np.diff(table.numbers([name])[:, 0])
+    return bool((steps > 0).sum() >= _FEWEST_RISES and not (steps < 0).any())
 
 
 def check_data(

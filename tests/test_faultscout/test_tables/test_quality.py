@@ -44,3 +44,10 @@ def test_a_stray_label_is_pointed_out_and_the_list_of_columns_is_short():
     used, stray = check_data(np.random.default_rng(0).random((121, 93)), names, labels, None)
     assert used.endswith("'t9' and 83 more.")
     assert stray.endswith("misspelt: 'laek'.")
+
+
+def test_hard_case_leaks_into_the_score_numbers_of_batches_are_left_out_or_named(save):
+    rows = "".join(f"{n // 5},{n // 5},{n // 5},{n * n % 7}\n" for n in range(40))
+    inputs, notes = choose_inputs(read_table(save("simulationRun,Batch No,day,flow\n" + rows)))
+    assert inputs == ["day", "flow"]
+    assert "never fall from row to row: 'day'." in notes[-1]
