@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from faultscout.tables.cells import decimal_mark
+from faultscout.tables.cells import decimal_mark, looks_like_number
 from faultscout.tables.layout import (
     Row,
     column_names,
@@ -61,6 +61,8 @@ def read_delimited(data: bytes, source: str, hand_typed: bool = False) -> Sheet:
 
     sample = [row for row in rows[start:] if len(row) == len(names)]
     mark = _sample_mark(sample)
+    if mark is None and separator == ";":
+        notes += _doubtful_points(sample, source)
     types = _column_types(sample if mark != "," else [], len(names))
     body = _Body(data, source, start, offset, separator, len(names))
     frame = body.parse(types, hand_typed)
@@ -152,6 +154,17 @@ def _sample_mark(sample: Sequence[Row]) -> str | None:
         if mark := decimal_mark(cell for row in rows for cell in row):
             return mark
     return None
+
+
+def _doubtful_points(sample: Sequence[Row], source: str) -> list[str]:
+    """Where semicolons separate cells, a point is as likely to separate thousands."""
+    dotted = [cell for row in sample for cell in row if "." in cell and looks_like_number(cell)]
+    return [
+        f"Warning: {source}: took the point in {quote(cell)} as a decimal point. "
+        "If it separates thousands, save the file without thousands separators."
+        for cell in dotted[:1]
+        if decimal_mark([cell]) is None and cell.count(".") == 1
+    ]
 
 
 def _column_types(sample: Sequence[Row], width: int) -> list[type[pl.DataType]]:

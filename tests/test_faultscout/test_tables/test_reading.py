@@ -202,3 +202,8 @@ def test_a_heading_may_be_wrapped_inside_its_cell(save):
     table = read_table(save(CLEAN.replace("débit", '"débit\n[m3/h]"', 1)))
     assert_is_the_table(table)
     assert "débit [m3/h]" in table.columns
+
+
+def test_a_point_that_may_separate_thousands_is_pointed_out(save):
+    assert "'1.234' as a decimal point" in read_table(save("a;b\n1.234;2\n987;3\n")).notes[0]
+    assert not read_table(save("a;b\n1.234;2.5\n987;3\n")).notes
