@@ -7,6 +7,7 @@
 Hidden layers then saturate at 0 and at their limit.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -46,6 +47,7 @@ class Int8MLP:
     """The integer twin of a fitted `MLP`."""
 
     source: MLP
+    """A copy, so that fitting the original again cannot change its columns or classes."""
     network: Int8Network
 
     def logits(self, X: Any) -> Int32s:
@@ -89,7 +91,7 @@ def quantise(model: MLP) -> Int8MLP:
         limits=np.array(limits, np.int64),
         log_priors=np.rint(network.log_priors.clip(-100, 100) * scale).astype(np.int32),
     )
-    return Int8MLP(model, integers)
+    return Int8MLP(copy(model), integers)
 
 
 def _round_layer(

@@ -47,6 +47,7 @@ class Network(NamedTuple):
         return aligned_zeros(n_rows * int(self.widths.sum()))
 
     def logits(self, matrix: Array) -> Float32s:
+        self.scaling.check_columns(matrix)
         logits = np.empty((len(matrix), self.widths[-1]), np.float32)
         _batch_logits(self, matrix, self.signals(ROWS_AT_ONCE), logits)
         return logits

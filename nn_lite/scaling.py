@@ -21,9 +21,16 @@ class Scaling(NamedTuple):
     gain: Float32s
 
     def apply(self, matrix: Array) -> Float32s:
+        self.check_columns(matrix)
         scaled = np.empty(matrix.shape, np.float32)
         _standardise_rows(np.ascontiguousarray(matrix), self, scaled)
         return scaled
+
+    def check_columns(self, matrix: Array) -> None:
+        require(
+            matrix.shape[1:] == self.gain.shape,
+            f"X must have rows of {len(self.gain)} values, but its shape is {matrix.shape}.",
+        )
 
     def check(self) -> None:
         require(self.centre.ndim == 1 and self.centre.shape == self.gain.shape, "bad scaling")

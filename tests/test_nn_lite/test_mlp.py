@@ -151,6 +151,24 @@ def test_int8_loses_little(net):
     assert np.mean(quantise(net).predict(X) == y) > net.score(X, y) - 0.003
 
 
+def test_an_int8_twin_outlives_a_new_fit_of_its_network():
+    X, y = quadrants()
+    model = MLP(epochs=1).fit(X, y)
+    twin = quantise(model)
+    before, wide = twin.predict(X), np.tile(X, 50)
+    model.fit(wide, y == "same")
+    assert twin.predict(X).tolist() == before.tolist()
+    with pytest.raises(InputError, match="fitted on 3"):
+        twin.predict(wide)
+
+
+@pytest.mark.parametrize("shape", [(5, 2), (5, 4), (3,)])
+def test_a_bad_matrix_never_reaches_the_kernels(net, shape):
+    for call in net.network_.logits, net.network_.scaling.apply:
+        with pytest.raises(InputError, match="rows of 3"):
+            call(np.zeros(shape))
+
+
 @pytest.mark.parametrize(
     "settings",
     [
