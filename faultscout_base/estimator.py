@@ -58,6 +58,12 @@ class Estimator:
         vars(self).update(params)
         return self
 
+    def snapshot(self) -> Self:
+        """This fit, for something that outlives the call. A later `fit` leaves it as it is."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__  # which a fit replaces, and never changes
+        return twin
+
     def _forget(self) -> None:
         """Drop an earlier fit and all that was cached from it, so that two fits never mix.
 

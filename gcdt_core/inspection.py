@@ -67,7 +67,7 @@ class Inspection:
         self, model: "PlantModel", readings: Mapping[Any, float | None], limits: Limits
     ) -> None:
         limits.check()
-        self._model, self._plan, self._limits = model, model.plan, limits
+        self._model, self._plan, self._limits = model.snapshot(), model.plan, limits
         self._readings = self._checked(readings)
         for index in self._plan.monitored:
             if index not in self._readings:

@@ -33,7 +33,9 @@ class Log:
         channels = tuple(self.channels)
         require(time.shape == (len(values),), "time must have one value for each row of values.")
         require(
-            len(set(channels)) == len(channels) == values.shape[1],
+            len({name for name in channels if isinstance(name, str)})
+            == len(channels)
+            == values.shape[1],
             f"channels must give a different name to each of the {values.shape[1]} columns.",
         )
         vars(self).update(time=time, values=values, channels=channels)

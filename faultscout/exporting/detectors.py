@@ -120,7 +120,6 @@ def _window_constants(layout: Layout) -> dict[str, Any]:
         "HAS_POSITION": layout.has_position,
         "TOP_SPEED": min(float(layout.top_speed), _LARGEST),
         "N_COMMANDS": len(layout.commands),
-        "DRIVEN_ABOVE": layout.driven_above,
         "N_MOTION": layout.n_motion,
         "N_SPANS": len(layout.spans) - 1,
         "N_SENSORS": len(layout.sensors),
@@ -136,6 +135,7 @@ def _window_tables(layout: Layout, real: type) -> dict[str, Array]:
         "patience": layout.patience,
         "pose": narrow(layout.pose),
         "commands": narrow(layout.commands),
+        "driven_above": layout.driven_above,
     }
     if len(layout.pose):
         tables |= {"turn": layout.turn, "command_axes": layout.command_axes}

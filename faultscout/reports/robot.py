@@ -87,6 +87,10 @@ def sweep_picture(rows: Sequence[Mapping[str, Any]]) -> bytes:
                 _draw_front(axes, rows, cost, "_int8")
                 axes.legend(loc="lower right")
             axes.set(xscale="log", xlabel=_COSTS[cost], ylabel="accuracy on held-out runs (%)")
+            axes.set_ylim(top=min(axes.get_ylim()[1], 100.5))
+            ticks = [float(f"{tick:.2g}") for tick in np.geomspace(*axes.get_xlim(), 9)[1::2]]
+            axes.set_xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
+            axes.minorticks_off()
         for axes in panels[len(costs) :]:
             axes.remove()
         return png(figure)

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from faultscout.robot.clocks import require_telling_clock
 from faultscout.robot.label_ranges import labels_from_ranges
 from faultscout.tables import EPISODE_NAMES, Table, choose_inputs
 from faultscout.tables.names import Names, quote_all
@@ -18,7 +19,11 @@ from faultscout_base.checks import InputError, check_number, require
 from ugv_sim import Detector, Log
 from ugv_sim.detection.channels import USUAL_COMMANDS, USUAL_POSES
 
-_ROS_PLACE = re.compile(r".*/(position|orientation|translation|rotation)/(x|y|z|w|yaw)")
+_PLACE = re.compile(
+    r".*/(position|orientation|translation|rotation)/(x|y|z|w|yaw)|.*/altitude"
+    r"|(.*[/_ ])?(lat|lon|latitude|longitude|northing|easting)( ?[\[(].*)?",
+    re.IGNORECASE,
+)
 _RESET_SECONDS = 1.0
 
 
@@ -73,7 +78,7 @@ def read_training_log(paths: Sequence[Path], columns: Columns, choice: Choice) -
     for name in set(parts) & {*pose, *commands}:
         raise InputError(f"{name!r} is the label, run or time, so it cannot be a channel too.")
 
-    places = [name for name in names if _ROS_PLACE.fullmatch(name) and name not in pose]
+    places = [name for name in names if _PLACE.fullmatch(name) and name not in pose]
     chosen = {table.find(name) for name in choice.channels or ()} | {*pose, *commands}
     left_out = [name for name in places if name not in chosen]
     unwanted = [name for name in table.columns if name not in names and name not in chosen]
@@ -82,6 +87,8 @@ def read_training_log(paths: Sequence[Path], columns: Columns, choice: Choice) -
     if left_out:
         notes.append(f"Not used, as they tell where the robot is: {quote_all(left_out, 4)}.")
     log, more_notes = _as_log(table, columns, channels, ())
+    if columns.time:
+        require_telling_clock(table, columns.time)
     remembered = {"label": columns.label, "run": columns.run, "time": columns.time}
     remembered["rate"] = None if columns.rate is None else repr(columns.rate)
     known = {part: name for part, name in remembered.items() if name}

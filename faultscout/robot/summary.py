@@ -30,10 +30,19 @@ def describe(detector: Detector) -> str:
 def validation_lines(detector: Detector) -> list[str]:
     """What cross-validation found, and what to do if the alarms will be of little use."""
     found, lines = detector.validation_, []
+    if len(detector.classes_) == 1:
+        return ["With one class it can never tell anything. Record faults too."]
+    if found.unused_share > 0.25:
+        lines.append(
+            f"{found.unused_share:.0%} of the rows were of no use: they repeat a time, or lie too "
+            "near a gap or a run's start. Check the clock, or try a shorter --window-seconds."
+        )
     if found.mirror_images:
         lines.append(
             f"The robot is symmetric: also trained on {found.mirror_images} mirror images."
         )
+    if not (found.by_whole_runs or detector.alarm_.vote):
+        return [*lines, "One run cannot show how it does on others. Record three of each class."]
     if found.accuracy is not None:
         lines.append(
             f"On held-out runs, {found.accuracy:.1%} of windows are right "
@@ -44,8 +53,9 @@ def validation_lines(detector: Detector) -> list[str]:
     elif found.missed_share is not None:
         delay = f", after a median of {found.median_delay_s:.2f} s" if found.median_delay_s else ""
         lines.append(
-            f"Tuned for {detector.false_alarms_per_hour:g} false alarms an hour, it catches "
-            f"{1 - found.missed_share:.0%} of their faults{delay}."
+            f"It catches {1 - found.missed_share:.0%} of their faults{delay}. Its false alarms an "
+            f"hour are tuned to {detector.false_alarms_per_hour:g}, going by "
+            f"{found.healthy_minutes:,.1f} healthy minutes."
         )
         if found.missed_share > 0.2:
             lines.append("To catch more, record more runs or raise --false-alarms-per-hour.")

@@ -12,9 +12,11 @@ from faultscout.robot.logs import Columns
 from faultscout.tables import SampleStream
 from faultscout_base.checks import check_number, require
 from ugv_sim import Detector, Event, State
+from ugv_sim.detection.headings import require_unit_of_training
 from ugv_sim.detection.scores import no_windows_advice
 
 Emit = Callable[[dict[str, Any]], None]
+_ROWS_CHECKED = 20_000
 
 
 def watch(
@@ -45,11 +47,13 @@ def watch(
             numbers = rows + np.arange(len(block.values))
             times = numbers / columns.rate if columns.rate else np.asarray(block.times)
             rows, dropped_before = rows + len(times), monitor.dropped
+            if stream.rows < _ROWS_CHECKED + len(times):
+                require_unit_of_training(detector.layout_, block.values)
             events = monitor.push_many(times, block.values)
             dropped += monitor.dropped - dropped_before
             has_judged |= any(e.state not in (State.WARMING_UP, State.NO_DATA) for e in events)
             if monitor.dropped - dropped_before < len(times):  # a frozen clock is silence too
-                announcer.announce(events, block.run, float(times[-1]))
+                announcer.announce(events, block.run, float(times[0]), float(times[-1]))
     for note in stream.notes:
         warn(note)
     if dropped:
@@ -79,10 +83,10 @@ class _Announcer:
         with self._lock:
             self._ended.set()
 
-    def announce(self, events: list[Event], run: str | None, latest: float) -> None:
+    def announce(self, events: list[Event], run: str | None, first: float, latest: float) -> None:
         with self._lock:
             if self._is_silent and self._standing and not events:
-                events = [self._standing._replace(time=latest)]
+                events = [self._standing._replace(time=first)]
             self._run = run
             for event in events:
                 self._say(event)

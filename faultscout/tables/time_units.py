@@ -30,10 +30,15 @@ def is_time_name(name: str) -> bool:
     return _TIME_NAME.fullmatch("".join(words)) is not None
 
 
+def stated_unit(name: str, stated: str) -> str | None:
+    """The unit given with a column, or else at the end of its name."""
+    words = (fold(stated), re.split(r"[\W_]", fold(name))[-1])
+    return next((word for word in words if word in _PER_SECOND), None)
+
+
 def unit_of(name: str, stated: str, stamps: Floats) -> str:
-    for word in (fold(stated), re.split(r"[\W_]", fold(name))[-1]):
-        if word in _PER_SECOND:
-            return word
+    if unit := stated_unit(name, stated):
+        return unit
     stamps = stamps[~np.isnan(stamps)][:1000]
     steps = np.diff(stamps)
     step = float(np.median(steps[steps > 0])) if (steps > 0).any() else np.nan

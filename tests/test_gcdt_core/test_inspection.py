@@ -195,3 +195,13 @@ def test_a_damaged_state_is_refused(damage):
     model = plant()
     with pytest.raises(InputError, match="not a saved inspection"):
         model.resume(model.start({0: 0}).state() | damage)
+
+
+def test_an_inspection_keeps_its_model_through_a_refit():
+    X = np.random.default_rng(0).normal(size=(200, 9))
+    model = MixedTree(monitored=[0]).fit(X, X[:, 8] > 0)
+    inspection = model.start({0: 0.0})
+    model.fit(X[:, :2], X[:, 1] > 0)
+    inspection.tell(8, -1.0)
+    inspection.tell(8, 1.0)
+    assert inspection.diagnosis

@@ -21,6 +21,7 @@ from ugv_sim.detection.learning import Learnt, learn
 from ugv_sim.detection.monitor import Monitor
 from ugv_sim.detection.presets import PRESETS, untrained_network
 from ugv_sim.detection.replay import Replay, replay
+from ugv_sim.detection.sampling import BETWEEN_WINDOWS
 from ugv_sim.detection.scores import Scores, balanced_accuracy, score
 from ugv_sim.detection.survey import survey
 from ugv_sim.detection.windows import Windows, log_windows
@@ -28,12 +29,18 @@ from ugv_sim.log import Log
 
 
 class Validation(NamedTuple):
-    """Figures from cross-validation by whole runs, with None where there are none."""
+    """Figures from cross-validation, with None where there are none."""
 
     accuracy: float | None = None
     balanced_accuracy: float | None = None
     median_delay_s: float | None = None
     missed_share: float | None = None
+    healthy_minutes: float = 0.0
+    """What the estimate of false alarms rests on."""
+    by_whole_runs: bool = True
+    """Or else by stretches of the only run, which flatters."""
+    unused_share: float = 0.0
+    """Of the rows: dropped, warming up, or with no data."""
     mirror_images: int = 0
     """How many mirror images of the log were found to hold, and trained on."""
 
@@ -88,7 +95,11 @@ class Detector(Estimator):
         is_ours = not self.layout_.is_raw
         learnt = learn(network, self.layout_, log, windows, is_ours, self.n_jobs, progress)
         self.network_ = learnt.network
-        self.alarm_, self.validation_ = self._tune_alarm(learnt, healthy)
+        self.alarm_, figures = self._tune_alarm(learnt, healthy)
+        unused = float(np.mean(windows.outcomes < BETWEEN_WINDOWS))
+        self.validation_ = figures._replace(
+            by_whole_runs=len(log.run_rows) > 1, unused_share=unused
+        )
         return self
 
     def lay_out(self, log: Log) -> tuple[tuple[str, ...], Layout]:
@@ -156,6 +167,11 @@ class Detector(Estimator):
         if self.healthy is None and "normal" not in map(checks.name_key, names):
             return NO_CLASS
         wanted = "normal" if self.healthy is None else str(self.healthy)
+        require(
+            checks.name_key(wanted) in map(checks.name_key, names),
+            f"There is no class {wanted!r} to call healthy.{checks.suggestion(wanted, names)} "
+            f"The classes are {', '.join(map(repr, names[:12]))}.",
+        )
         return checks.find_names([wanted], names, "class")[0]
 
     def _require_each_class(self, codes: Array) -> None:
@@ -186,6 +202,7 @@ class Detector(Estimator):
             caught = delays[np.isfinite(delays)]
             figures = figures._replace(
                 median_delay_s=float(np.median(caught)) * hop_seconds if len(caught) else None,
+                healthy_minutes=60 * float(healthy_hours) / (1 + learnt.n_mirrors),
                 missed_share=1 - len(caught) / len(delays) if len(delays) else None,
             )
         return alarm, figures

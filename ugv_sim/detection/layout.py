@@ -44,7 +44,7 @@ class Layout(NamedTuple):
     """A faster move is a jump of the position fix."""
 
     commands: Ints
-    driven_above: np.float32
+    driven_above: Float32s
     command_axes: Float32s
     """(axes, commands) the principal directions, in which the commands join the motion."""
     spans: Ints
@@ -104,6 +104,7 @@ class Layout(NamedTuple):
         require(len(self.pose) in (0, POSE_SIGNALS) and self.turn.shape == (3,), "bad pose")
         require(np.isfinite(self.turn).all() and np.abs(self.turn[2]) <= 1, "bad pose")
         require(self.command_axes.shape[1:] == self.commands.shape, "bad commands")
+        require(self.driven_above.shape == self.commands.shape, "bad commands")
         require(len(self.command_axes) <= len(self.commands), "bad commands")
         require(len(self.spans) > 1 and _rises(self.spans, 0, self.window_hops), "bad spans")
 

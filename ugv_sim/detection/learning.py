@@ -25,8 +25,6 @@ _FOLDS = 3
 _TRAINING_WINDOWS = 240_000
 _ENOUGH_WINDOWS = 4 * _TRAINING_WINDOWS
 _ROWS_FOR_MIRRORS = 150_000
-_FOLD_EFFORT = 0.3
-"""The share of the epochs that a validation network gets."""
 
 
 class Examples(NamedTuple):
@@ -74,7 +72,9 @@ def learn(
         partial(_train, network, layout, images, None, progress=progress)
     ]
     held = [fold for fold in range(_FOLDS) if (images[0].folds == fold).any()]
-    jobs += [partial(_train, _hastier(network), layout, images, fold) for fold in held]
+    jobs += [
+        partial(_train, _judge(network, layout, images), layout, images, fold) for fold in held
+    ]
     trained, *judges = thread_map(lambda job: job(), jobs, n_jobs)
     n_classes = len(trained.classes_)
     parts = [_unseen(image, dict(zip(held, judges, strict=True)), n_classes) for image in images]
@@ -97,8 +97,14 @@ def _examples(windows: Windows, codes: Ints, folds: Ints) -> Examples:
     return Examples(windows.features, codes[rows], folds[rows], begins, is_parked)
 
 
-def _hastier(network: MLP) -> MLP:
-    return replace(network, epochs=math.ceil(_FOLD_EFFORT * network.epochs))
+def _judge(network: MLP, layout: Layout, images: list[Examples]) -> MLP:
+    """A validation network must overfit as the final one does, or its near misses would mislead.
+
+    Only a small network with plenty of windows does not, and so can make do with fewer epochs.
+    """
+    if len(layout.sensors) or len(images) * len(images[0].codes) < _TRAINING_WINDOWS:
+        return network
+    return replace(network, epochs=math.ceil(0.3 * network.epochs))
 
 
 def _train(

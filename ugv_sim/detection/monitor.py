@@ -53,7 +53,8 @@ class Monitor:
     """Follows one robot. Get it from `Detector.monitor`, and use it from one thread."""
 
     def __init__(self, detector: "Detector", channels: Sequence[str] | None, int8: bool) -> None:
-        self.detector = detector
+        self.detector = detector.snapshot()
+        self._network = detector.network_.network_
         self.dropped = 0
         """Samples that came out of order, repeated a time or had none."""
         self._order = None if channels is None else checks.find_names(detector.channels_, channels)
@@ -130,7 +131,7 @@ class Monitor:
         take = bind(take_one, *state, then=[0.0])
         judge = bind(alarms.judge, alarm, self._memory, self._logits, then=[0])
         if not self._int8:
-            runner = RowClassifier(self.detector.network_.network_.aligned(), features)
+            runner = RowClassifier(self._network.aligned(), features)
             return take, runner.classify, runner.logits, judge
         logits = np.empty_like(self._logits)
         return take, lambda: np.copyto(logits, self._logits_of(features[None])[0]), logits, judge

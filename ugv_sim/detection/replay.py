@@ -7,6 +7,7 @@ import numpy as np
 from faultscout_base.arrays import Float32s, Int8s, Int32s, Ints
 from faultscout_base.threads import thread_map
 from ugv_sim.detection.alarms import empty_filter_memory, judge_all
+from ugv_sim.detection.headings import require_unit_of_training
 from ugv_sim.detection.windows import Windower
 from ugv_sim.log import Log
 
@@ -29,6 +30,7 @@ class Replay(NamedTuple):
 
 def replay(detector: "Detector", log: Log, int8: bool) -> Replay:
     log, logits_of = log.select(detector.channels_), detector.logits_of(int8)
+    require_unit_of_training(detector.layout_, log.values)
     numbers = np.arange(len(log))
     outcomes, verdicts = np.empty(len(log), np.int8), np.empty(len(log), np.int32)
 

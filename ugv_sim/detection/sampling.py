@@ -17,8 +17,8 @@ _TICKS, _HOPS, _RING_TICK, _RING_HOP, _HAS_FIX = range(5)  # the places in `Memo
 _DUE, _TRAVEL_SECONDS, _PACE = range(3)  # the places in `Memory.clocks`
 _LARGEST_READING = 1e30
 _LARGEST_HEADING = 1e9
-_SLOWEST_PACE = np.float32(1.4)
-_PULL, _PACE_MEMORY = np.float32(0.9), np.float32(0.05)
+_SLOWEST_PACE = np.float32(1.5)
+_PULL, _PACE_MEMORY = np.float32(0.9), np.float32(0.02)
 
 
 class Memory(NamedTuple):
@@ -204,7 +204,7 @@ def _tick(layout: Layout, memory: Memory) -> bool:
         value = np.float32(memory.held[layout.commands[command]])
         memory.command_sums[command] += value
         idle = min(memory.idle[command] + 1, window_ticks)
-        memory.idle[command] = 0 if abs(value) > layout.driven_above else idle
+        memory.idle[command] = 0 if abs(value) > layout.driven_above[command] else idle
     for sensor in range(len(layout.sensors)):
         memory.sensor_values[sensor] = memory.held[layout.sensors[sensor]]
     place = memory.counts[_RING_TICK]

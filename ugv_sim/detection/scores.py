@@ -28,7 +28,7 @@ class Scores:
     """Of every window, before the alarm filter."""
     balanced_accuracy: float
     accuracy_driving: float | None
-    """Of windows in which some command exceeds 5% of the largest in training."""
+    """Of windows in which some command exceeds 5% of its largest in training."""
     driving_share: float | None
     classes: list[Any]
     """The detector's, then any that only the log has."""

@@ -9,18 +9,18 @@ from faultscout_base.checks import MAX_COLUMNS, require
 from nn_lite.scaling import Scaling, fit_scaling
 from ugv_sim.detection.arithmetic import twiddles
 from ugv_sim.detection.channels import Roles
+from ugv_sim.detection.headings import whole_turn
 from ugv_sim.detection.layout import MAX_WINDOW_TICKS, POSE_SIGNALS, Layout
 from ugv_sim.log import Log
 
 DRIVEN_SHARE = 0.05
-"""A command counts as driving above this share of the largest in training."""
+"""A command counts as driving above this share of its largest in training."""
 _ROWS_SURVEYED = 200_000
 _FEWEST_HOPS, _MOST_HOPS = 10, 20
 _MOTION_FLOATS = 100
 """Motion is kept in as many hops as this holds, so that a detector fits in 1 KB of RAM."""
 _SPAN_SHARES = (0, 0.05, 0.28, 1)
 _BANDS = 12
-_RADIANS, _DEGREES = 2 * math.pi, 360.0
 
 
 def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | None) -> Layout:
@@ -47,13 +47,13 @@ def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | No
         hop_ticks=hop_ticks,
         window_hops=window_hops,
         is_raw=is_raw,
-        patience=np.maximum(3 * long, max(2.5, 0.105 * window_ticks) * tick).astype(np.float32),
+        patience=np.maximum(5 * long, max(2.5, 0.105 * window_ticks) * tick).astype(np.float32),
         largest=largest,
         pose=roles.pose,
-        turn=_split_turn(_whole_turn(sample.values[:, roles.pose])),
+        turn=_split_turn(whole_turn(sample.values[:, roles.pose])),
         top_speed=np.float32(_top_speed(sample, roles.pose[:2], tick)),
         commands=roles.commands,
-        driven_above=np.float32(DRIVEN_SHARE * largest[roles.commands].max(initial=0)),
+        driven_above=(DRIVEN_SHARE * largest[roles.commands]).astype(np.float32),
         command_axes=axes,
         spans=np.unique(np.ceil(np.multiply(_SPAN_SHARES, window_hops).round(6)).astype(np.int64)),
         sensors=sensors,
@@ -84,7 +84,7 @@ def _intervals(log: Log, channel: str) -> tuple[float, float]:
     steps = steps[steps > 0]
     require(len(steps), f"Channel {channel!r} needs values at two or more rising times.")
     long = float(np.quantile(steps, 0.9, method="lower"))
-    return float(steps[steps <= 1.5 * long].mean()), long
+    return float(steps[steps <= 3 * long].mean()), long
 
 
 def _clock(
@@ -98,29 +98,11 @@ def _clock(
     require(
         2 <= ticks <= MAX_WINDOW_TICKS,
         f"Samples come every {interval:.3g} s, so a window of {seconds:g} s would hold {ticks:,}; "
-        f"from 2 to {MAX_WINDOW_TICKS:,} are allowed. Choose another window.",
+        f"from 2 to {MAX_WINDOW_TICKS:,} are allowed. Choose another window or, if the times are "
+        "those of bursts of samples, give the true rate (--rate).",
     )
     hop_ticks = max(int(ticks / min(max(hops, _FEWEST_HOPS), _MOST_HOPS) + 0.5), 1)
     return interval, hop_ticks, ticks // hop_ticks
-
-
-def _whole_turn(poses: Floats) -> float:
-    """Radians or degrees: whichever makes the robot move more steadily along its heading."""
-    poses = poses[np.isfinite(poses).all(axis=1)]
-    if not poses.size or np.abs(poses[:, 2]).max() <= _RADIANS:
-        return _RADIANS
-    if np.array_equal(poses[:, 0], poses[:, 2]):  # with no position, only a wrap can tell
-        return _DEGREES if np.any(np.abs(np.abs(np.diff(poses[:, 2])) - 355) < 6) else _RADIANS
-    poses = poses[::10]
-    moves = np.diff(poses[:, 0] + 1j * poses[:, 1])
-    lengths = np.abs(moves)
-    courses = np.minimum(lengths, np.quantile(lengths, 0.9) if len(moves) else 0)
-    courses = courses * np.exp(2j * np.angle(moves))  # doubled, so that reversing counts too
-
-    def agreement(turn: float) -> float:
-        return abs((courses * np.exp(-4j * np.pi * poses[1:, 2] / turn)).sum())
-
-    return max(_RADIANS, _DEGREES, key=agreement)
 
 
 def _split_turn(turn: float) -> Float32s:

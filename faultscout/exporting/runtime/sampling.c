@@ -42,7 +42,7 @@ static int model_tick(model_detector *detector)
 #if MODEL_HAS_POSE
         detector->command_sums[command] += value;
 #endif
-        if (MODEL_ABSOLUTE(value) > MODEL_DRIVEN_ABOVE) {
+        if (MODEL_ABSOLUTE(value) > model_driven_above[command]) {
             detector->idle[command] = 0;
         } else if (detector->idle[command] < MODEL_WINDOW_TICKS) {
             detector->idle[command]++;
@@ -89,8 +89,8 @@ static int model_advance(model_detector *detector, float elapsed)
     }
     /* Near the training rate the ticks lock on to the samples, so that jitter repeats none. */
     detector->due = MODEL_ABSOLUTE(pace - 1.0f) < 0.5f ? due * 0.9f : due;
-    detector->pace += 0.05f * (pace - detector->pace);
-    if (MODEL_N_BANDS > 0 && detector->pace > 1.4f) {
+    detector->pace += 0.02f * (pace - detector->pace);
+    if (MODEL_N_BANDS > 0 && detector->pace > 1.5f) {
         model_restart(detector); /* repeated values would give a false spectrum */
         return MODEL_INCOMPLETE;
     }

@@ -94,3 +94,22 @@ def test_a_model_of_another_kind_is_refused(run, folder):
 
     faultscout.save(DecisionTree().fit([[0.0]], [0]), folder / "tree.npz")
     assert "not a detector" in run("robot", "watch", folder / "tree.npz", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("clock", "remedy"),
+    [((pl.col("time") * 1000).round(), "'time [ms]'"), (pl.col("time").floor(), "--rate")],
+)
+def test_a_clock_that_hides_the_rate_is_refused(run, folder, clock, remedy):
+    pl.read_csv(folder / "test.csv").with_columns(clock).write_csv(folder / "clock.csv")
+    fit = ["robot", "fit", folder / "clock.csv", "--label=label", "--out", folder / "clock.npz"]
+    assert remedy in run(*fit, code=1).err
+    assert "100 Hz" in run(*fit, "--rate=100").out
+
+
+def test_one_run_claims_no_figures_and_places_are_no_channels(run, folder):
+    table = pl.read_csv(folder / "test.csv").filter(run=0).with_columns(latitude=pl.col("x"))
+    table.write_csv(folder / "one.csv")
+    said = run("robot", "fit", folder / "one.csv", "--label=label", "--out", folder / "one.npz")
+    assert "One run cannot show" in said.out
+    assert "latitude" not in faultscout.load(folder / "one.npz").channels_

@@ -120,3 +120,24 @@ def test_alarms_are_counted_as_documented(detector):
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(InputError, match=cause):
         Detector(**settings).fit(fleet(2))
+
+
+def test_a_heading_in_the_other_unit_is_refused(detector):
+    log = fleet(4)
+    in_degrees = with_values(log, log.values * [1, 1, 180 / np.pi, 1, 1, 1, 1])
+    with pytest.raises(InputError, match="is in degrees"):
+        detector.evaluate(in_degrees)
+    with pytest.raises(InputError, match="is in radians"):
+        Detector().fit(in_degrees).evaluate(log)
+
+
+def test_a_faint_fault_in_noisy_sensors_keeps_to_the_false_alarm_rate():
+    def noise(seed, seconds, label):
+        values = np.random.default_rng(seed).normal(size=(50 * seconds, 2))
+        values[:, 0] += 0.35 * (label != "normal")
+        return Log(np.arange(len(values)) / 50, values, ("a", "b"), np.full(len(values), label))
+
+    runs = [noise(run, 30, ["normal", "drag"][run % 2]) for run in range(20)]
+    detector = Detector().fit(Log.from_runs(runs))
+    assert detector.evaluate(noise(98, 3_600, "normal")).false_alarms <= 3
+    assert detector.evaluate(noise(99, 60, "drag")).missed_faults == 0

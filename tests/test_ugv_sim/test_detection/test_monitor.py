@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import faultscout
 from faultscout_base.checks import InputError
-from tests.test_ugv_sim.test_detection.logs import drive, hum, moved, with_values
-from ugv_sim import Log, State
+from tests.test_ugv_sim.test_detection.logs import drive, fleet, hum, hums, moved, with_values
+from ugv_sim import Detector, Log, State
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -132,3 +132,26 @@ def test_a_bad_sample_never_reaches_the_kernel(detector, time, values):
         detector.monitor().push(time, values)
     with pytest.raises(InputError, match="must"):
         detector.monitor().push_many([time], [values])
+
+
+def test_a_monitor_keeps_its_detector_through_a_refit():
+    detector = Detector().fit(hums())
+    monitor, log = detector.monitor(), hum(50, 20, "loose")
+    detector.fit(fleet(4))
+    assert pushed(monitor, log)[-1].label == "loose"
+
+
+def test_each_command_is_driven_in_its_own_unit():
+    def in_percent(log):
+        return with_values(log, log.values * [1, 1, 1, 100, 1, 1, 1])
+
+    assert story(Detector().fit(in_percent(fleet())), in_percent(drive(9)))[-1] == "normal"
+
+
+def test_samples_that_arrive_at_random_do_not_restart_the_window():
+    def at_random(log):
+        steps = np.random.default_rng(0).exponential(0.01, len(log))
+        return Log(steps.cumsum(), log.values, log.channels, log.labels, log.runs)
+
+    detector = Detector().fit(at_random(hums()))
+    assert story(detector, at_random(hum(50, 20, "loose", seconds=60))).count("warming_up") == 1

@@ -1,0 +1,38 @@
+"""Time columns from which a log's rate cannot be known."""
+
+import numpy as np
+
+from faultscout.tables import Table
+from faultscout.tables.names import quote
+from faultscout.tables.time_units import stated_unit
+from faultscout_base.checks import require
+
+_ROWS_JUDGED = 5_000
+_SECONDS_SINCE_1970 = 1e9
+
+
+def require_telling_clock(table: Table, name: str) -> None:
+    """Refuse an uptime that could be in any unit, and stamps too coarse for their samples."""
+    seconds, place = table.seconds(name)[:_ROWS_JUDGED], f"{table.source}: column {quote(name)}"
+    steps = np.diff(seconds)
+    if not (steps > 0).any():
+        return
+    step, sheet = float(np.median(steps[steps > 0])), table.sheets[0]
+    column = sheet.names.require(name)
+    is_bare = sheet.holds_numbers(column) and not stated_unit(column, sheet.unit(column))
+    is_uptime = not (seconds % 1 > 0).any() and np.nanmax(seconds) < _SECONDS_SINCE_1970
+    require(
+        not (is_bare and is_uptime and step >= 5),
+        f"{place} counts in steps of {step:,.0f}, which could be seconds, milliseconds or "
+        f"microseconds. Name the unit, as in {quote(name + ' [ms]')}, or give --rate HZ.",
+    )
+    require(
+        step < 1 or np.mean(steps == 0) < 0.75 or _is_sparse(table, len(seconds)),
+        f"{place} is in whole seconds, with many samples in each. Give --rate HZ.",
+    )
+
+
+def _is_sparse(table: Table, n_rows: int) -> bool:
+    """Whether channels come on rows of their own, which then rightly share a time."""
+    names = [name for name in table.columns if table.holds_numbers(name)]
+    return bool(np.isnan(table.numbers(names)[:n_rows]).mean() > 0.4)
