@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from benchmarks.harness import Bench
-from faultscout.cli.console import say, say_table
+from faultscout.console import say, say_table
 from faultscout.files import write_text
 
 _PARTS = [

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from faultscout.cli.console import say
+from faultscout.console import say
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks import _walking
 from benchmarks.harness import Bench
-from faultscout.cli.console import say
+from faultscout.console import say
 from faultscout.plant.evaluation import evaluate, reliability, stop_at
 from faultscout.reports import plant_plots
 from faultscout.reports.plots import drawing, png

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import _vehicle_paper_figures as figures
 from benchmarks._vehicle_paper_runs import CLEAN, EXPERIMENT, NOISY, SMOOTH, Setting
 from benchmarks.harness import Bench
-from faultscout.cli.console import say, say_table
+from faultscout.console import say, say_table
 from faultscout.tables import write_table
 from faultscout_base.arrays import Array, Float32s
 from nn_lite import MLP

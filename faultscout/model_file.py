@@ -4,7 +4,7 @@ import json
 import zipfile
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from faultscout import records
 from faultscout.files import PathLike, atomic_write
 from faultscout_base.arrays import Array
 from faultscout_base.checks import InputError, require
+
+Model = TypeVar("Model")
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
@@ -60,6 +62,16 @@ def load(path: PathLike) -> Any:
                 f"{path} is damaged or is not a FaultScout model ({error}). "
                 "Copy it again, or make a new one with a fit command."
             ) from error
+
+
+def load_as(path: PathLike, kind: type[Model], name: str, command: str) -> Model:
+    """For a command that takes one kind of model, which `name` and its fit `command` describe."""
+    model = load(path)
+    if not isinstance(model, kind):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, not a {name}. Make one with `{command}`."
+        )
+    return model
 
 
 def _check_size(whole: int, header: int) -> None:

@@ -151,6 +151,24 @@ def encode_labels(labels: Any, n_rows: int) -> tuple[Array, Ints]:
     return classes, codes
 
 
+def number_labels(classes: Array, labels: Array) -> tuple[list[Any], Ints]:
+    """The classes and then any other labels, and each row's index among them.
+
+    Labels match by their text, since one word among numbered classes turns a column into text.
+    """
+    present, codes = encode_labels(labels, len(labels))
+    known = {_spelling(label): label for label in classes.tolist()}
+    known |= {
+        _spelling(label): label for label in present.tolist() if _spelling(label) not in known
+    }
+    number = {text: index for index, text in enumerate(known)}
+    return list(known.values()), np.array([number[_spelling(x)] for x in present.tolist()])[codes]
+
+
+def _spelling(label: Any) -> str:
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
 def class_weights(setting: Mapping[Any, float] | str | None, classes: Array, codes: Ints) -> Floats:
     """The weight of a row of each class, from None, "balanced" or {label: weight}."""
     if setting is None:

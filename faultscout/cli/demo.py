@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from faultscout.cli.console import progress, remark, say
+from faultscout.console import progress, remark, say
 
 
 def demo(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from faultscout.cli.console import remark, say, say_json
+from faultscout.console import remark, say, say_json
 
 if TYPE_CHECKING:
     from faultscout.exporting import Export

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from faultscout.cli.console import say, say_json
+from faultscout.console import say, say_json
 
 
 def info(

@@ -8,7 +8,7 @@ import typer
 
 from faultscout.cli import demo, export, info, plant, robot
 from faultscout.cli import robot_simulation as simulation
-from faultscout.cli.console import remark
+from faultscout.console import remark
 
 _EXTRAS = {
     "rosbags": "ros",

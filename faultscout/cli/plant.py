@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from faultscout.cli.console import progress, remark, say, say_json
+from faultscout.cli.options import Seed
+from faultscout.console import progress, remark, say, say_json
 
 app = typer.Typer(help="Diagnose a plant, and say what to measure next.", no_args_is_help=True)
 
@@ -22,7 +23,6 @@ class Kind(StrEnum):
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file from `plant fit`.")]
 TableFile = Annotated[Path, Argument(metavar="TABLE", help="CSV, Parquet or Excel; - for stdin.")]
-Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Confidence = Annotated[float, Option(min=0, max=1, help="Stop measuring at this confidence.")]
 MaxSteps = Annotated[int | None, Option(min=0, metavar="K", help="Measure at most K variables.")]
 

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from faultscout.cli.console import progress, remark, say, say_json, say_table
+from faultscout.cli.options import Seed
+from faultscout.console import progress, remark, say, say_json, say_table
 
 
 class Preset(StrEnum):
@@ -50,7 +51,6 @@ Window = Annotated[
 ]
 Recipe = Annotated[Preset, Option(help="Ours, or the vehicle paper's for hardware or simulation.")]
 Int8 = Annotated[bool, Option("--int8", help="As the export with --int8 would.")]
-Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 
 def fit(

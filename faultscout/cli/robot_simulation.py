@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from faultscout.cli.console import progress, remark, say, say_json
+from faultscout.cli.options import Seed
+from faultscout.console import progress, remark, say, say_json
 
 _VEHICLE = "paper|rosbot|FILE.toml"
 _ROUTE_HELP = "One of the paper's equations (26-31, 33-38), or a table of time, x and y."
@@ -26,9 +27,6 @@ class Wheel(StrEnum):
     FRONT_RIGHT = "front_right"
     REAR_RIGHT = "rear_right"
     REAR_LEFT = "rear_left"
-
-
-Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 
 def simulate(

@@ -7,11 +7,11 @@ import numpy as np
 
 from faultscout.exporting import networks
 from faultscout.exporting.program import EITHER, Answers
-from faultscout_base.arrays import Array, Floats, Int32s
+from faultscout_base.arrays import Array, Floats
 from nn_lite import quantise
 from nn_lite.network import probabilities
 from ugv_sim import Detector, Log
-from ugv_sim.detection.alarms import empty_filter_memory, judge_all
+from ugv_sim.detection.alarms import judge_all
 from ugv_sim.detection.layout import Layout
 from ugv_sim.detection.windows import Windower
 
@@ -72,7 +72,7 @@ def _answer_run(model: Detector, int8: bool, rows: Floats) -> Answers:
         times, np.ascontiguousarray(rows[:, 2:])
     )
     logits = model.logits_of(int8)(features)
-    verdicts = _verdicts(model, logits, outcomes)
+    verdicts = judge_all(model.alarm_, logits, outcomes)
 
     def of_latest_window(values: Array, before_any: float) -> Array:
         padded = np.vstack([np.full(values.shape[1], before_any), values])
@@ -84,14 +84,7 @@ def _answer_run(model: Detector, int8: bool, rows: Floats) -> Answers:
         exact = np.column_stack([verdicts, integers])
         return Answers(exact, of_latest_window(probabilities(logits), even))
     nudges = _DOUBT * np.eye(logits.shape[1], dtype=np.float32)
-    others = [_verdicts(model, logits + nudge, outcomes) for nudge in (*nudges, *-nudges)]
+    others = [judge_all(model.alarm_, logits + nudge, outcomes) for nudge in (*nudges, *-nudges)]
     verdicts[np.any(others != verdicts, axis=0)] = EITHER
     shares = networks.float_answers(model.network_, features).approximate
     return Answers(verdicts[:, None], of_latest_window(shares, even))
-
-
-def _verdicts(model: Detector, logits: Array, outcomes: Array) -> Int32s:
-    verdicts = np.empty(len(outcomes), np.int32)
-    memory = empty_filter_memory(model.alarm_, len(model.classes_))
-    judge_all(model.alarm_, memory, logits, outcomes, verdicts)
-    return verdicts

@@ -13,7 +13,9 @@ from faultscout_base.checks import InputError, require
 from nn_lite.scaling import LIMIT
 from ugv_sim import Detector, Log
 from ugv_sim.detection.alarms import CLEAR_MARGIN, TRICKLE, TRUSTED_WINDOWS
+from ugv_sim.detection.features import QUIETEST
 from ugv_sim.detection.layout import Layout
+from ugv_sim.detection.sampling import PACE_MEMORY, PULL, SLOWEST_PACE
 
 _CODE_BYTES, _MOTION_CODE_BYTES, _SPECTRA_CODE_BYTES = 1350, 1000, 1000
 _STACK_BYTES = 32
@@ -119,6 +121,10 @@ def _window_constants(layout: Layout) -> dict[str, Any]:
         "HAS_POSE": len(layout.pose) > 0,
         "HAS_POSITION": layout.has_position,
         "TOP_SPEED": min(float(layout.top_speed), _LARGEST),
+        "PULL": PULL,
+        "PACE_MEMORY": PACE_MEMORY,
+        "SLOWEST_PACE": SLOWEST_PACE,
+        "QUIETEST": QUIETEST,
         "N_COMMANDS": len(layout.commands),
         "N_MOTION": layout.n_motion,
         "N_SPANS": len(layout.spans) - 1,

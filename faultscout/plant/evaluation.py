@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Floats, Ints
-from faultscout_base.checks import as_matrix, check_number
+from faultscout_base.checks import as_matrix, check_number, number_labels
 from faultscout_base.progress import Progress, silent
 from gcdt_core import PlantModel
 from gcdt_core.tree import TIE, likeliest
@@ -93,7 +93,7 @@ def evaluate(
         diagnosed, confidence = likeliest(trace.probabilities), trace.probabilities.max(axis=2)
         by_step = trace.impurity, trace.seconds, trace.variables, trace.unknown
         blocks.append((diagnosed, confidence, *by_step))
-    labels, truth = _number_labels(model.classes_, y)
+    labels, truth = number_labels(model.classes_, y)
     return Evaluation(labels, truth, *map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -142,12 +142,3 @@ def reliability(evaluation: Evaluation, bins: int = 10) -> tuple[Floats, Floats,
     used = counts > 0
     stated, right = (np.bincount(band, weights)[used] for weights in (confidence, correct))
     return stated / counts[used], right / counts[used], counts[used]
-
-
-def _number_labels(classes: Array, y: Array) -> tuple[list[Any], Ints]:
-    """By their text, since one label in words among numbered classes turns a column into text."""
-    present, codes = np.unique(y, return_inverse=True)
-    labels = {str(label): label for label in classes.tolist()}
-    labels |= {str(label): label for label in present.tolist() if str(label) not in labels}
-    number = {text: index for index, text in enumerate(labels)}
-    return list(labels.values()), np.array([number[str(x)] for x in present.tolist()])[codes]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from faultscout.cli.console import remark
-from faultscout.model_file import load
+from faultscout.console import remark
+from faultscout.model_file import load_as
 from faultscout_base.arrays import Array, Floats
 from faultscout_base.checks import InputError, require
 from gcdt_core import PlantModel
@@ -19,12 +19,7 @@ if TYPE_CHECKING:
 
 
 def load_plant_model(path: Path) -> PlantModel:
-    model = load(path)
-    if not isinstance(model, PlantModel):
-        raise InputError(
-            f"{path} holds a {type(model).__name__}, not a plant model. Make one with `plant fit`."
-        )
-    return model
+    return load_as(path, PlantModel, "plant model", "plant fit")
 
 
 def read_labelled(model: PlantModel, path: Path, label: str | None) -> tuple[Floats, Array]:

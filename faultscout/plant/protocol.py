@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from faultscout.cli.console import say_json
+from faultscout.console import say_json
 from faultscout.plant.session import MAX_MESSAGE_BYTES, Session, parse_object
 from faultscout.plant.wording import UNKNOWN_CONDITION
 from faultscout_base.checks import InputError, check_number, require, suggestion

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from faultscout.cli.console import say, say_table
+from faultscout.console import say, say_table
 from faultscout.plant.evaluation import Evaluation, Stop, recall_by_class, reliability, stop_at
 from faultscout.plant.wording import UNKNOWN_CONDITION
 from gcdt_core import AutoModel, PlantModel

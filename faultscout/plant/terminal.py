@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from faultscout.cli.console import printable, say
+from faultscout.console import printable, say
 from faultscout.plant.session import Session
 from faultscout.plant.wording import UNKNOWN_CONDITION, verdict, why_it_stopped
 from faultscout.tables.cells import parse_number

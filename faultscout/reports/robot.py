@@ -11,9 +11,9 @@ from faultscout.reports.page import Block, Headline, Plot, Section, Table
 from faultscout.reports.plots import COLORS, GREY, drawing, embed, png, short_label
 from faultscout.robot.summary import describe, figure_rows
 from faultscout_base.arrays import Floats, Ints
+from faultscout_base.checks import number_labels
 from ugv_sim import Detector, Log, Scores
 from ugv_sim.detection.replay import Replay
-from ugv_sim.detection.scores import true_codes
 
 _HEADLINES = ("accuracy", "accuracy while driving", "median delay", "false alarms an hour")
 _UNDECIDED = ("cannot tell", "no data", "warming up")  # the verdicts from -3 up
@@ -44,7 +44,7 @@ def robot_sections(detector: Detector, log: Log, replay: Replay, scores: Scores)
 
 def runs_plot(detector: Detector, log: Log, replay: Replay) -> Plot:
     """Runs spread over the log, each with its truth and the detector's verdict."""
-    classes, codes = true_codes(detector.classes_, np.asarray(log.labels))
+    classes, codes = number_labels(detector.classes_, np.asarray(log.labels))
     shown = np.unique(np.linspace(0, len(log.run_rows) - 1, _RUNS_SHOWN).astype(int))
     names = [*_UNDECIDED, *map(short_label, classes)]
     height = len(shown) * (0.7 + 0.15 * min(len(names), _MOST_NAMED_CLASSES)) + 0.4

@@ -103,14 +103,18 @@ def read_log(
     columns = columns.or_as_fitted(detector)
     if not labelled:
         columns = columns._replace(label=None)
-    run_names = [detector.table_columns_.get("run", "run"), *EPISODE_NAMES]
-    columns = _resolved(table, columns, run_names, labelled)
+    columns = _resolved(table, columns, run_names(detector), labelled)
     log, notes = _as_log(table, columns, detector.channels_, detector.classes_.tolist())
     return log, [*table.notes, *notes]
 
 
+def run_names(detector: Detector) -> list[str]:
+    """What a run column may be called, if the user does not say."""
+    return [detector.table_columns_.get("run", "run"), *EPISODE_NAMES]
+
+
 def _resolved(
-    table: Table, columns: Columns, run_names: Sequence[str], labelled: bool = True
+    table: Table, columns: Columns, usual_runs: Sequence[str], labelled: bool = True
 ) -> Columns:
     """The table's own names for the label, run and time."""
     require(
@@ -119,7 +123,7 @@ def _resolved(
     )
     require(not (columns.time and columns.rate), "Give either --time or --rate, not both.")
     label = table.require(columns.label) if columns.label and not columns.label_ranges else None
-    run = table.require(columns.run) if columns.run else table.find(*run_names)
+    run = table.require(columns.run) if columns.run else table.find(*usual_runs)
     require(run is None or run != label, f"{run!r} cannot be both the label and the run.")
     if columns.rate is not None:
         check_number("--rate", columns.rate, 1e-6, 1e6)

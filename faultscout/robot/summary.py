@@ -4,18 +4,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from faultscout.model_file import load
-from faultscout_base.checks import InputError
+from faultscout.model_file import load_as
 from ugv_sim import Detector, Scores
 
 
 def load_detector(path: Path) -> Detector:
-    model = load(path)
-    if not isinstance(model, Detector):
-        raise InputError(
-            f"{path} holds a {type(model).__name__}, not a detector. Make one with `robot fit`."
-        )
-    return model
+    return load_as(path, Detector, "detector", "robot fit")
 
 
 def describe(detector: Detector) -> str:

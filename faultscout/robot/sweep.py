@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -75,19 +76,15 @@ def latency(network: MLP) -> dict[str, float]:
     return {"median_latency_us": median, "p99_latency_us": p99}
 
 
-def chip_costs(model: Any) -> dict[str, float | None]:
+def chip_costs(model: Any) -> dict[str, Any]:
     """On an emulated Cortex-M4F. Without the `mcu` extra: estimated bytes, and no instructions."""
-    costs: dict[str, float | None] = {}
+    has_emulator = all(map(find_spec, ("ziglang", "unicorn", "elftools")))
+    costs: dict[str, Any] = {"chip_figures": "emulated" if has_emulator else "estimated"}
+    size_of = import_module("faultscout.exporting.emulating").measure if has_emulator else footprint
     for suffix, int8 in ("", False), ("_int8", True):
-        size: Any = footprint(model, int8)
-        if all(map(find_spec, ("ziglang", "unicorn", "elftools"))):
-            from faultscout.exporting.emulating import measure
-
-            size = measure(model, int8)
-        costs[f"flash_bytes{suffix}"], costs[f"ram_bytes{suffix}"] = (
-            size.flash_bytes,
-            size.ram_bytes,
-        )
+        size = size_of(model, int8)
+        costs[f"flash_bytes{suffix}"] = size.flash_bytes
+        costs[f"ram_bytes{suffix}"] = size.ram_bytes
         costs[f"instructions{suffix}"] = getattr(size, "most_instructions", None)
     return costs
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from faultscout.robot.logs import Columns
+from faultscout.robot.logs import Columns, run_names
 from faultscout.tables import SampleStream
 from faultscout_base.checks import check_number, require
 from ugv_sim import Detector, Event, State
@@ -33,7 +33,7 @@ def watch(
     if columns.rate is not None:
         check_number("--rate", columns.rate, 1e-6, 1e6)
     clock = None if columns.rate else columns.time or "time"
-    run = columns.run or detector.table_columns_.get("run", "run")
+    run = [columns.run] if columns.run else run_names(detector)
     stream = SampleStream(path, detector.channels_, clock, run, warn)
     monitor, rows, dropped, has_judged = detector.monitor(int8=int8), 0, 0, False
     with _Announcer(emit, 0 if path.is_file() or path.is_dir() else timeout) as announcer:

@@ -12,6 +12,8 @@ from faultscout_base.checks import MAX_COLUMNS, InputError
 
 Row = list[str]
 SEPARATORS = "\t;,|"  # Ties go to the first: a tab or semicolon is seldom there by chance.
+_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}")
+_UNIT_WITH_DIGITS = re.compile(r"1/\D|\d+(-|\.\.+)\d+ ?(mA|V|%)")  # 1/min, 4-20mA
 _SUMMARY_WORD = re.compile(r"(grand )?(totals?|sum|average|mean|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -62,11 +64,23 @@ def find_header(rows: Sequence[Row], source: str) -> int:
             f"{source}: found no row of column names above the data. Add one, with the same "
             "separator as the data (a comma, semicolon or tab)."
         )
-    header = above.index(best)
+    header, *later = (index for index, count in enumerate(above) if count == best)
+    if later and _reads_as_title(rows[header]) and _could_be_names(rows[later[0]]):
+        header = later[0]
     repeats_headings = any(left == right != "" for left, right in pairwise(rows[header]))
     if repeats_headings and above[header + 1 : header + 2] == [best]:
         return header + (not any(map(looks_like_number, rows[header + 1])))
     return header
+
+
+def _reads_as_title(row: Row) -> bool:
+    """Such as "Site:,North,Exported,2024-01-31", which may be as wide as the table."""
+    return any(cell.endswith(":") or _DATE.search(cell) for cell in row)
+
+
+def _could_be_names(row: Row) -> bool:
+    filled = [cell for cell in row if cell]
+    return len(set(filled)) == len(filled) and not any(cell[0].isdigit() for cell in filled)
 
 
 def _holds_data(row: Row, used: Sequence[int]) -> bool:
@@ -108,7 +122,7 @@ def unescape_formula(cell: str) -> str:
 def is_units_row(row: Row, below: Sequence[Row]) -> bool:
     """Whether the row under the header holds units, where the rows below hold numbers."""
     filled = {index: cell for index, cell in enumerate(row) if cell not in ("", "-")}
-    if any(cell[0].isdigit() and not cell.startswith("1/") for cell in filled.values()):
+    if any(cell[0].isdigit() and not _UNIT_WITH_DIGITS.match(cell) for cell in filled.values()):
         return False
     if any(looks_like_number(cell) or is_word_value(cell) for cell in filled.values()):
         return False

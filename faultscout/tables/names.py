@@ -65,6 +65,9 @@ class Names:
             )
         return tidy(wanted) if len(found) > 1 else next(iter(found), None)
 
+    def find_first(self, options: Iterable[str]) -> str | None:
+        return next(filter(None, map(self.find, options)), None)
+
     def require(self, wanted: str) -> str:
         if (name := self.find(wanted)) is not None:
             return name

@@ -43,15 +43,20 @@ def header_separator(line: str, wanted: Sequence[str]) -> str | None:
 
 
 class CsvRecords:
-    """Rows under a header. `wanted` must be in the header, and `optional` may be."""
+    """Rows under a header. `wanted` must be in the header, and one of `optional` may be."""
 
     def __init__(
-        self, header: str, separator: str, wanted: Sequence[str], optional: str, source: str
+        self,
+        header: str,
+        separator: str,
+        wanted: Sequence[str],
+        optional: Sequence[str],
+        source: str,
     ) -> None:
         self._header, self._separator = split_line(header, separator), separator
         self._header_line = header
         names = Names(column_names(self._header, source), source)
-        found = [*names.require_all(wanted), names.find(optional)]
+        found = [*names.require_all(wanted), names.find_first(optional)]
         self._positions = [None if name is None else names.names.index(name) for name in found]
         self.units = [split_unit(name or "")[1] for name in found]
         self._seen_data = self._seen_total = False
@@ -114,10 +119,10 @@ class CsvRecords:
 class JsonRecords:
     """One flat object a line. A key that a line lacks is a missing value."""
 
-    def __init__(self, wanted: Sequence[str], optional: str, source: str) -> None:
-        self._wanted, self._source = [*wanted, optional], source
+    def __init__(self, wanted: Sequence[str], optional: Sequence[str], source: str) -> None:
+        self._wanted, self._optional, self._source = list(wanted), optional, source
         self._keys_for = lru_cache(maxsize=32)(self._match_keys)
-        self.units = [""] * len(self._wanted)
+        self.units = [""] * (len(wanted) + 1)
 
     def split(self, lines: list[str], first: int, skip: Skip) -> Cells:
         numbers: list[int] = []
@@ -134,7 +139,7 @@ class JsonRecords:
             else:
                 numbers.append(number)
                 cells += map(record.get, keys)
-        width = len(self._wanted)
+        width = len(self._wanted) + 1
         *readings, runs = (cells[at::width] for at in range(width))
         return Cells(numbers, readings, runs)
 
@@ -164,7 +169,8 @@ class JsonRecords:
         names = Names(keys, self._source)
         found = [names.find(name) for name in self._wanted]
         present = [name for name, key in zip(self._wanted, found, strict=True) if key is not None]
-        names.require_all(present or self._wanted[:1])
+        run = names.find_first(self._optional)
+        names.require_all(present or ([] if run else self._wanted[:1]))
         for index, key in enumerate(found):
             self.units[index] = split_unit(key or "")[1] or self.units[index]
-        return found
+        return [*found, run]

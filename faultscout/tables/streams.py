@@ -43,7 +43,7 @@ class SampleStream:
 
     The input is CSV in any dialect that `read_table` knows, or JSON Lines; "-" is standard input.
     Parquet, Excel and bags are read whole. Malformed lines are counted in `skipped`, and the
-    first few are passed to `warn`.
+    first few are passed to `warn`. The run column is the first of the names in `run` to be there.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class SampleStream:
         path: PathLike,
         channels: Sequence[str],
         time: str | None = None,
-        run: str | None = None,
+        run: Sequence[str] = (),
         warn: Callable[[str], object] = lambda message: None,
     ) -> None:
         self.path, self.source = path, source_name(path)
@@ -102,7 +102,7 @@ class SampleStream:
 
     def _read_whole(self) -> Samples:
         table = Table([read_sheet(self.path, fields=self.channels)])
-        run = table.find(self.run or "")
+        run = table.find(*self.run)
         runs = table.texts(run).tolist() if run else [None] * len(table)
         values = np.ascontiguousarray(table.numbers(self.channels))
         return table.seconds(self.time) if self.time else None, values, runs
@@ -115,11 +115,11 @@ class SampleStream:
         for lines in batches:
             for index, line in enumerate(islice(lines, MAX_TITLE_LINES - len(passed))):
                 if line.lstrip().startswith("{"):
-                    objects = JsonRecords(self._wanted, self.run or "", self.source)
+                    objects = JsonRecords(self._wanted, self.run, self.source)
                     return objects, lines[index:], len(passed) + 1
                 passed.append(line)
                 if separator := header_separator(line, self._wanted):
-                    rows = CsvRecords(line, separator, self._wanted, self.run or "", self.source)
+                    rows = CsvRecords(line, separator, self._wanted, self.run, self.source)
                     return rows, lines[index + 1 :], len(passed) + 1
             if len(passed) == MAX_TITLE_LINES:
                 break

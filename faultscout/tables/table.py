@@ -60,7 +60,7 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The table's own spelling of the first of these names that it has."""
-        return next(filter(None, map(self._names.find, names)), None)
+        return self._names.find_first(names)
 
     def require(self, name: str) -> str:
         """The table's own spelling of a name. If there is none, the error suggests the nearest."""

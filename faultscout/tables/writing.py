@@ -66,7 +66,7 @@ def _inert(text: str, to_terminal: bool) -> str:
     if text.startswith(_FORMULA_STARTS) and not looks_like_number(text):
         text = "'" + text
     if to_terminal and not text.isprintable():
-        from faultscout.cli.console import printable
+        from faultscout.console import printable
 
         return printable(text)
     return text

@@ -120,11 +120,20 @@ def _vote(memory: FilterMemory, ballot: int) -> int:
     return verdict if verdict >= 0 and votes[verdict] == votes[mode] else mode
 
 
-@kernel(allocates=False)
 def judge_all(
+    alarm: AlarmFilter, logits: Float32s, outcomes: Int8s, memory: FilterMemory | None = None
+) -> Int32s:
+    """The verdict after each sample. `logits` has a row for each window that they end."""
+    verdicts = np.empty(len(outcomes), np.int32)
+    memory = memory or empty_filter_memory(alarm, logits.shape[1])
+    _judge_each(alarm, memory, logits, outcomes, verdicts)
+    return verdicts
+
+
+@kernel(allocates=False)
+def _judge_each(
     alarm: AlarmFilter, memory: FilterMemory, logits: Float32s, outcomes: Int8s, out: Int32s
 ) -> None:
-    """The verdict after each sample. `logits` has a row for each window that they end."""
     window = 0
     for sample in range(len(outcomes)):
         ends_window = outcomes[sample] >= sampling.PARKED

@@ -133,11 +133,7 @@ class Detector(Estimator):
 
     def logits_of(self, int8: bool) -> Callable[[Float32s], Float32s]:
         """The function from windows' features to logits, in floats or through integers."""
-        if not int8:
-            return self.network_.logits
-        twin = quantise(self.network_)
-        scale = np.float32(twin.network.logit_scale)
-        return lambda features: twin.logits(features).astype(np.float32) / scale
+        return quantise(self.network_).float_logits if int8 else self.network_.logits
 
     def check(self) -> None:
         classes, network = self.classes_, self.network_

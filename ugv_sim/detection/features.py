@@ -8,7 +8,7 @@ from ugv_sim.detection.arithmetic import ONE, ZERO, fourier_transform, next_reve
 from ugv_sim.detection.layout import LEVEL_FEATURES, POSE_SIGNALS, Layout
 from ugv_sim.detection.sampling import Memory, oldest_hop, oldest_tick
 
-_QUIETEST = np.float32(1e-7)
+QUIETEST = np.float32(1e-7)
 """Added to each power before its logarithm, in the sensor's standardised units."""
 
 
@@ -88,7 +88,7 @@ def _sensor_features(layout: Layout, memory: Memory, spectrum: Float32s, out: Fl
         trends[sensor] -= means[sensor]
         means[sensor] /= ONE + abs(means[sensor])  # resolves the usual range beside rare extremes
         for row in range(LEVEL_FEATURES - 1, len(out)):
-            out[row, sensor] = rough_log2(out[row, sensor] + _QUIETEST)
+            out[row, sensor] = rough_log2(out[row, sensor] + QUIETEST)
 
 
 @kernel(allocates=False)

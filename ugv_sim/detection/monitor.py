@@ -104,17 +104,18 @@ class Monitor:
         return None if verdict == self._verdict else self._change(time, verdict)
 
     def push_many(self, times: Any, values: Any) -> list[Event]:
-        """`push` for each row, at the speed of a batch."""
-        times, values = checks.as_floats(times, "times"), checks.as_matrix(values)
+        """`push` for each row, at the speed of a batch. A data frame is matched by name."""
+        times, is_named = checks.as_floats(times, "times"), bool(checks.column_names(values))
+        values = checks.as_matrix(values, self.detector.channels_)
         require(
-            times.ndim == 1 and values.shape == (*times.shape, *self._shape),
+            times.shape == values.shape[:1] and (is_named or values.shape[1:] == self._shape),
             f"values must have a row of {self._shape[0]} for each of the times.",
         )
-        values = values if self._order is None else values[:, self._order]
+        values = values if is_named or self._order is None else values[:, self._order]
         times, values = (np.ascontiguousarray(part, np.float64) for part in (times, values))
         windows = self._windower.take(times, values)
-        logits, verdicts = self._logits_of(windows.features), np.empty(len(times), np.int32)
-        alarms.judge_all(self.detector.alarm_, self._memory, logits, windows.outcomes, verdicts)
+        logits = self._logits_of(windows.features)
+        verdicts = alarms.judge_all(self.detector.alarm_, logits, windows.outcomes, self._memory)
         if len(logits):
             self._logits[...] = logits[-1]
         taken = np.flatnonzero(windows.outcomes != DROPPED)

@@ -39,9 +39,9 @@ def replay(detector: "Detector", log: Log, int8: bool) -> Replay:
         memory = empty_filter_memory(detector.alarm_, len(detector.classes_))
         for block in np.array_split(numbers[rows], len(numbers[rows]) // _ROWS_AT_ONCE + 1):
             windows = windower.take(log.time[block], log.values[block])
-            logits, judged = logits_of(windows.features), np.empty(len(block), np.int32)
-            judge_all(detector.alarm_, memory, logits, windows.outcomes, judged)
-            outcomes[block], verdicts[block] = windows.outcomes, judged
+            logits = logits_of(windows.features)
+            outcomes[block] = windows.outcomes
+            verdicts[block] = judge_all(detector.alarm_, logits, windows.outcomes, memory)
             found.append((block[windows.rows], logits))
         return found
 

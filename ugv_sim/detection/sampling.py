@@ -15,10 +15,10 @@ DROPPED, NO_DATA, WARMING_UP, BETWEEN_WINDOWS, PARKED, PARTLY_DRIVEN, DRIVEN = r
 
 _TICKS, _HOPS, _RING_TICK, _RING_HOP, _HAS_FIX = range(5)  # the places in `Memory.counts`
 _DUE, _TRAVEL_SECONDS, _PACE = range(3)  # the places in `Memory.clocks`
-_LARGEST_READING = 1e30
+LARGEST_READING = 1e30
 _LARGEST_HEADING = 1e9
-_SLOWEST_PACE = np.float32(1.5)
-_PULL, _PACE_MEMORY = np.float32(0.9), np.float32(0.02)
+SLOWEST_PACE = np.float32(1.5)
+PULL, PACE_MEMORY = np.float32(0.9), np.float32(0.02)
 
 
 class Memory(NamedTuple):
@@ -81,7 +81,7 @@ def take_sample(layout: Layout, memory: Memory, time: float, values: Floats) -> 
     A sample that is a little late, or says nothing new, is dropped. After a gap, a reset of the
     clock or a jump of the position, the window starts again.
     """
-    if not abs(time) < _LARGEST_READING:
+    if not abs(time) < LARGEST_READING:
         return DROPPED
     elapsed = np.float32(time - memory.time[0])
     window_seconds = layout.tick * np.float32(len(memory.readings))
@@ -121,7 +121,7 @@ def _hold(
     for channel in range(len(values)):
         age = memory.ages[channel] + elapsed
         had_gap |= age > layout.patience[channel]
-        if age > 0 and abs(values[channel]) < _LARGEST_READING:
+        if age > 0 and abs(values[channel]) < LARGEST_READING:
             memory.held[channel], age = values[channel], ZERO
             n_new += 1
         memory.ages[channel] = age
@@ -186,9 +186,9 @@ def _advance(layout: Layout, memory: Memory, elapsed: np.float32) -> int:
         ends_hop |= _tick(layout, memory)
         due -= ONE
     # Near the training rate the ticks lock on to the samples, so that jitter repeats none.
-    memory.clocks[_DUE] = due * _PULL if abs(pace - ONE) < HALF else due
-    memory.clocks[_PACE] += _PACE_MEMORY * (pace - memory.clocks[_PACE])
-    if len(layout.bands) > 1 and memory.clocks[_PACE] > _SLOWEST_PACE:
+    memory.clocks[_DUE] = due * PULL if abs(pace - ONE) < HALF else due
+    memory.clocks[_PACE] += PACE_MEMORY * (pace - memory.clocks[_PACE])
+    if len(layout.bands) > 1 and memory.clocks[_PACE] > SLOWEST_PACE:
         _restart(layout, memory)  # repeated values would give a false spectrum
         return NO_DATA
     if memory.counts[_HOPS] < layout.window_hops:

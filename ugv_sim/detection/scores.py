@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from faultscout_base.arrays import Array, Floats, Int32s, Ints
-from faultscout_base.checks import InputError, encode_labels, require
+from faultscout_base.arrays import Floats, Int32s, Ints
+from faultscout_base.checks import InputError, number_labels, require
 from ugv_sim.detection import sampling
 from ugv_sim.detection.alarms import NO_CLASS
 from ugv_sim.detection.layout import Layout
@@ -67,7 +67,7 @@ def score(detector: "Detector", log: Log, replayed: Replay) -> Scores:
     if log.labels is None:
         raise InputError("Scores need a log with labels.")
     require(len(replayed.rows), no_windows_advice(layout))
-    classes, codes = true_codes(detector.classes_, log.labels)
+    classes, codes = number_labels(detector.classes_, log.labels)
     true, predicted = codes[replayed.rows], replayed.logits.argmax(axis=1)
     driving = replayed.outcomes[replayed.rows] > sampling.PARKED
     has_commands = len(layout.commands) > 0
@@ -91,14 +91,6 @@ def score(detector: "Detector", log: Log, replayed: Replay) -> Scores:
         dropped_samples=int(np.sum(replayed.outcomes == sampling.DROPPED)),
         **dict.fromkeys(figures) if healthy == NO_CLASS else figures,
     )
-
-
-def true_codes(known: Array, labels: Array) -> tuple[list[Any], Ints]:
-    """The known classes and then the others, and each row's index among them."""
-    found, codes = encode_labels(labels, len(labels))
-    index = {label: code for code, label in enumerate(known.tolist())}
-    places = [index.setdefault(label, len(index)) for label in found.tolist()]
-    return list(index), np.array(places)[codes]
 
 
 def balanced_accuracy(true: Ints, predicted: Ints) -> float:

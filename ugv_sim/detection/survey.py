@@ -11,6 +11,7 @@ from ugv_sim.detection.arithmetic import twiddles
 from ugv_sim.detection.channels import Roles
 from ugv_sim.detection.headings import whole_turn
 from ugv_sim.detection.layout import MAX_WINDOW_TICKS, POSE_SIGNALS, Layout
+from ugv_sim.detection.sampling import LARGEST_READING
 from ugv_sim.log import Log
 
 DRIVEN_SHARE = 0.05
@@ -41,7 +42,7 @@ def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | No
     scaling = _robust_scaling(log.values[:, sensors], [log.channels[at] for at in sensors])
     size = max(2, 1 << (window_ticks - 1).bit_length())
     sizes = map(np.abs, log.values.T)
-    largest = np.array([column.max(where=column < 1e30, initial=0) for column in sizes])
+    largest = np.array([column.max(where=column < LARGEST_READING, initial=0) for column in sizes])
     layout = Layout(
         tick=np.float32(tick),
         hop_ticks=hop_ticks,
@@ -130,7 +131,7 @@ def _principal_axes(commands: Floats) -> Float32s:
 
 def _robust_scaling(readings: Floats, names: list[str]) -> Scaling:
     """From the median and the quartiles, which rare extremes do not move."""
-    readings = np.where(np.abs(readings) < 1e30, readings, np.nan)
+    readings = np.where(np.abs(readings) < LARGEST_READING, readings, np.nan)
     plain = fit_scaling(readings, names)
     centre, gain = plain.centre.copy(), plain.gain.copy()
     for column in np.flatnonzero(gain):

@@ -88,9 +88,9 @@ static int model_advance(model_detector *detector, float elapsed)
         ends_hop |= model_tick(detector);
     }
     /* Near the training rate the ticks lock on to the samples, so that jitter repeats none. */
-    detector->due = MODEL_ABSOLUTE(pace - 1.0f) < 0.5f ? due * 0.9f : due;
-    detector->pace += 0.02f * (pace - detector->pace);
-    if (MODEL_N_BANDS > 0 && detector->pace > 1.5f) {
+    detector->due = MODEL_ABSOLUTE(pace - 1.0f) < 0.5f ? due * MODEL_PULL : due;
+    detector->pace += MODEL_PACE_MEMORY * (pace - detector->pace);
+    if (MODEL_N_BANDS > 0 && detector->pace > MODEL_SLOWEST_PACE) {
         model_restart(detector); /* repeated values would give a false spectrum */
         return MODEL_INCOMPLETE;
     }

@@ -13,7 +13,7 @@ typedef struct {
 static model_feature model_loudness(float power)
 {
     int32_t bits;
-    power += 1e-7f;
+    power += MODEL_QUIETEST;
     for (uint32_t byte = 0; byte < sizeof bits; byte++) {
         ((unsigned char *)&bits)[byte] = ((const unsigned char *)&power)[byte];
     }

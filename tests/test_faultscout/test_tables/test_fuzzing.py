@@ -49,7 +49,7 @@ DATED = "time,débit,count,pump\n" + "13/01/2024 10:00:00,1,2,3\n" * 6
 
 
 def streamed(path, bulk_lines):
-    stream = SampleStream(path, NAMES[1:], "time", "fault")
+    stream = SampleStream(path, NAMES[1:], "time", ["fault"])
     with mock.patch("faultscout.tables.streams._BULK_LINES", bulk_lines):
         rows = [np.column_stack([block.times, block.values]) for block in stream]
     return np.vstack(rows), stream.skipped

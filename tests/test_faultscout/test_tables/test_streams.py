@@ -29,7 +29,7 @@ def test_every_dialect_streams_the_same_rows(save, monkeypatch, dialect, chunk_b
 
 def test_parquet_replays(tmp_path):
     pl.read_csv(CLEAN.encode()).write_parquet(tmp_path / "log.parquet")
-    blocks = list(SampleStream(tmp_path / "log.parquet", NAMES[1:], "time", "fault"))
+    blocks = list(SampleStream(tmp_path / "log.parquet", NAMES[1:], "time", ["fault"]))
     assert_array_equal(rows_of(blocks), VALUES)
     assert [block.run for block in blocks] == ["normal", "fuite é"]
 
@@ -72,7 +72,9 @@ def test_a_live_pipe_delivers_each_row_before_the_next_is_written(monkeypatch, h
 
 def test_runs_are_told_apart(save):
     path = save("run,a\nx,1\nx,2\n,3\ny,4\ny,5\ny,6\n")
-    starts = [block.values[0, 0] for block in SampleStream(path, ["a"], run="run") if block.new_run]
+    starts = [
+        block.values[0, 0] for block in SampleStream(path, ["a"], run=["run"]) if block.new_run
+    ]
     assert starts == [1, 4]
 
 

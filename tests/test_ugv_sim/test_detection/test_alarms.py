@@ -14,9 +14,7 @@ HEALTHY = 0
 def verdicts(alarm, logits, outcome=sampling.DRIVEN):
     logits = np.array(logits, np.float32)
     outcomes = np.full(len(logits), outcome, np.int8)
-    memory, out = alarms.empty_filter_memory(alarm, logits.shape[1]), np.empty(len(logits), "i4")
-    alarms.judge_all(alarm, memory, logits, outcomes, out)
-    return out.tolist()
+    return alarms.judge_all(alarm, logits, outcomes).tolist()
 
 
 def sure_of(codes, margin=10, n_classes=3):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -24,6 +26,8 @@ def test_any_channels_will_do_and_no_healthy_class_means_no_alarm_figures():
     detector, unseen = Detector().fit(log), hum(50, 20, 404)
     scores = detector.evaluate(unseen)
     assert scores.accuracy == 1
+    with_a_word = replace(unseen, labels=[*["404"] * (len(unseen) - 1), "other"])
+    assert detector.evaluate(with_a_word).accuracy == pytest.approx(1 - 1 / scores.n_windows)
     assert scores.accuracy_driving is scores.median_delay_s is scores.false_alarms_per_hour is None
     assert detector.monitor().push_many(unseen.time, unseen.values)[-1][1:] == (
         State.CONDITION,

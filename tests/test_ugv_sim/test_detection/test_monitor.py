@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -155,3 +156,9 @@ def test_samples_that_arrive_at_random_do_not_restart_the_window():
 
     detector = Detector().fit(at_random(hums()))
     assert story(detector, at_random(hum(50, 20, "loose", seconds=60))).count("warming_up") == 1
+
+
+def test_a_block_in_a_data_frame_is_matched_by_name(detector):
+    log = drive(8, "left")
+    frame = pl.DataFrame(log.values, list(log.channels)).select(reversed(log.channels))
+    assert detector.monitor().push_many(log.time, frame) == pushed(detector.monitor(), log)
