@@ -207,3 +207,15 @@ def test_a_heading_may_be_wrapped_inside_its_cell(save):
 def test_a_point_that_may_separate_thousands_is_pointed_out(save):
     assert "'1.234' as a decimal point" in read_table(save("a;b\n1.234;2\n987;3\n")).notes[0]
     assert not read_table(save("a;b\n1.234;2.5\n987;3\n")).notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Site:,North,Exported\nflow,level,fault\n1.5,2.5,leak\n2.5,3.5,ok\n",
+        "North plant,2024-01-31,shift B\nflow,level,fault\n1.5,2.5,leak\n2.5,3.5,ok\n",
+        "flow,level,fault\n4-20mA,0..10 V,-\n1.5,2.5,leak\n2.5,3.5,ok\n",
+    ],
+)
+def test_titles_as_wide_as_the_table_and_units_that_begin_with_digits(save, text):
+    assert read_table(save(text)).numbers(["flow", "level"]).tolist() == [[1.5, 2.5], [2.5, 3.5]]
