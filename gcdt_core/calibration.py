@@ -15,6 +15,7 @@ _FLOORS = (1e-9, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1)
 _POWERS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.15, 1.3)
 _FADES = (0.0, 0.02, 0.05, 0.1, 0.2)
 _CELLS_FITTED = 400_000
+_LEAST_CHANCE = 1e-3  # so that a few mislabelled rows cannot flatten every answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,7 @@ class Calibration:
     def fitted_to(self, probabilities: Floats, counts: Ints, codes: Ints, *, capped: bool) -> Self:
         """The settings whose confidence best predicts which held-out answers are right.
 
+        They are judged by log loss, since a squared error can hardly tell 95% from 99.9%.
         A floor puts a cap on confidence. A tree's pure leaves need one. A mixture does not, and
         under a cap its inspections might never be sure enough to stop.
         """
@@ -55,7 +57,8 @@ class Calibration:
             for power, fade in product(_POWERS, _FADES):
                 powers = power / (1 + fade * counts)
                 confidence = 1 / np.exp(logs * powers[:, None]).sum(axis=1)
-                errors[floor, power, fade] = np.mean((confidence - right) ** 2)
+                chances = np.where(right, confidence, 1 - confidence)
+                errors[floor, power, fade] = -np.log(chances + _LEAST_CHANCE).mean()
         return type(self)(*min(errors, key=errors.__getitem__), self.lowest, self.highest)
 
     def apply(self, probabilities: Floats, counts: Ints | int) -> Floats:
