@@ -14,6 +14,7 @@ _ROUNDS = 12
 _MOST_USED = 128  # variables
 _PRIOR_ROWS = 1.0  # of the whole class's histogram, in each of its components
 _BLUR = 0.25  # the share of a bin's rows that also counts for each neighbour
+_LEAST_WALLED = 5  # rows; fewer can stand together by chance
 _CROWDED = 0.4  # a bin with this share of all rows is a state, such as zero, and is not blurred
 
 
@@ -34,10 +35,19 @@ def fit_histograms(
     everything = np.concatenate(samples)
     tops = [_tops(column, settings.bins) for column in everything.T]
     tops = _most_telling(samples, tops)
+    rare = [rows for rows in samples if len(rows) * settings.bins < len(everything)]
+    walls = [
+        _walls(column, [rows[:, variable] for rows in rare if len(own) > 1], settings.bins // 2)
+        for variable, (column, own) in enumerate(zip(everything.T, tops, strict=True))
+    ]
+    tops = [
+        np.append(np.union1d(own[:-1], more), 0.0) for own, more in zip(tops, walls, strict=True)
+    ]
     first_bins = np.cumsum([0, *map(len, tops)])
     by_class = np.array([_one_hot(rows, tops).sum(axis=0) for rows in samples])
     overall = _normalised(by_class.sum(axis=0, keepdims=True) + 0.5, first_bins)
-    blurs = _blurs(overall[0], first_bins)
+    is_wall = np.concatenate([np.isin(own, more) for own, more in zip(tops, walls, strict=True)])
+    blurs = _blurs(overall[0], first_bins) * ~is_wall[:-1]
     labels, priors, histograms = [], [], []
     for label, rows in enumerate(samples):
         hits = _one_hot(rows, tops)
@@ -80,6 +90,38 @@ def _tops(column: Floats, bins: int) -> Floats:
         cuts.append(interpreted(threshold_between)(values[end - 1], values[end]))
         start = end
     return np.array([*cuts, 0.0])  # the last bin has no top
+
+
+def _walls(column: Floats, rare_classes: list[Floats], most: int) -> Floats:
+    """Cuts round the `most` rare classes that best keep a stretch of the column to themselves.
+
+    Bins of equal rows would drown such a class, and so would blurring across these cuts.
+    """
+    if not rare_classes:
+        return np.zeros(0)
+    values = np.sort(column[~np.isnan(column)])
+    stretches = sorted((_own_stretch(values, own) for own in rare_classes), reverse=True)
+    ends = [
+        end for lead, *both in stretches[:most] if lead for end in both if 0 < end < len(values)
+    ]
+    return np.array([interpreted(threshold_between)(values[end - 1], values[end]) for end in ends])
+
+
+def _own_stretch(values: Floats, own: Floats) -> tuple[int, int, int]:
+    """By how many rows a class leads all others where it leads most, and that slice of `values`.
+
+    Zeros unless the lead is over half of the class.
+    """
+    own = np.sort(own[~np.isnan(own)])
+    if len(own) < _LEAST_WALLED:
+        return 0, 0, 0
+    starts, stops = values.searchsorted(own, "left"), values.searchsorted(own, "right")
+    lead_before = 2 * own.searchsorted(own, "left") - starts
+    lead_after = 2 * own.searchsorted(own, "right") - stops
+    last = (lead_after - np.minimum.accumulate(lead_before)).argmax()
+    first = lead_before[: last + 1].argmin()
+    lead = lead_after[last] - lead_before[first]
+    return (lead, starts[first], stops[last]) if 2 * lead > len(own) else (0, 0, 0)
 
 
 def _most_telling(samples: list[Floats], tops: list[Floats]) -> list[Floats]:
