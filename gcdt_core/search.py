@@ -28,7 +28,15 @@ class Search:
             found.append(self._gaussians())
         if "histograms" in families:
             found.append(self._histograms())
-        return sorted(filter(None, found), key=lambda trial: -trial.score)
+        ranked = sorted(filter(None, found), key=lambda trial: -trial.score)
+        # A rare fault hardly moves plain accuracy, so among near ties every class counts alike.
+        tied = [
+            trial
+            for trial in ranked
+            if ranked[0].score - trial.score <= self._trials.standard_error(ranked[0], trial)
+        ]
+        tied.sort(key=lambda trial: -self._trials.balanced_score(trial))
+        return tied + [trial for trial in ranked if all(trial is not other for other in tied)]
 
     def _gaussians(self) -> Trial | None:
         """The first size that fits is the start, so a small chip gets fewer factors."""

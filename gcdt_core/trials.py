@@ -95,6 +95,11 @@ class Trials:
         right = likeliest(probabilities) == self.training.codes[self.rows, None]
         return Trial(recipe, self._scores(right, variables), probabilities, variables, surprise)
 
+    def balanced_score(self, trial: Trial) -> float:
+        """The mean of each held-out class's own score."""
+        codes = np.unique(self.training.codes[self.rows], return_inverse=True)[1]
+        return float(np.mean(np.bincount(codes, trial.scores) / np.bincount(codes)))
+
     def standard_error(self, one: Trial, other: Trial) -> float:
         """Of the difference in score. Episodes are independent, and their rows are not."""
         differences = one.scores - other.scores
