@@ -1,6 +1,5 @@
 """The default plant model: whichever tree or mixture diagnoses held-out episodes best."""
 
-import math
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -13,6 +12,8 @@ from faultscout_base.checks import check_number, require
 from faultscout_base.estimator import all_or_nothing, fitted
 from faultscout_base.progress import Progress, silent
 from gcdt_core.calibration import CalibratedBelief, Calibration, count_along
+from gcdt_core.glitches import without_glitches
+from gcdt_core.mixtures.histogram_fitting import HistogramSettings
 from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.plant_model import PlantModel, Training
 from gcdt_core.search import FAMILIES, Search
@@ -64,6 +65,8 @@ class AutoModel(PlantModel):
             f"families must list one or more of {', '.join(FAMILIES)}, not {self.families!r}.",
         )
         training = self._prepare(X, y, groups, validation)
+        cleaned = without_glitches(training.matrix, training.codes, self.seed)
+        training = training._replace(matrix=cleaned)
         self.calibration_ = Calibration.neutral(training.matrix)
         self.candidates_, self.signs_ = (), ()
         trials = Trials(self, training, lambda chosen: fits(self._around(chosen)))
@@ -82,15 +85,18 @@ class AutoModel(PlantModel):
 
     @property
     def choice(self) -> str:
-        """What was chosen and why, in a sentence."""
+        """What was chosen and why."""
         if not self.candidates_:
             return "Chose the MDT, since no models could be compared on held-out episodes."
         best, *others = self.candidates_
         rivals = ", ".join(f"{name.split(' (')[0]} {accuracy:.1%}" for name, accuracy in others)
-        return (
+        sentence = (
             f"Chose the {best.name}, with a mean accuracy of {best.accuracy:.1%} on held-out "
             f"episodes{f' ({rivals})' if rivals else ''}."
         )
+        if any(other.accuracy > best.accuracy for other in others):
+            return f"{sentence} It is within chance of the best, and ahead if classes count alike."
+        return sentence
 
     def explain(self, max_depth: int | None = None) -> list[str]:
         if isinstance(self.chosen_, MixtureModel):
@@ -129,10 +135,18 @@ class AutoModel(PlantModel):
             capped=isinstance(trial.recipe, str),
         )
         if isinstance(self.chosen_, MixtureModel):
-            peaks = np.append(np.sort(trial.surprise.max(axis=1)), NO_SURPRISE_LIMIT)
-            rank = math.ceil(len(peaks) * (1 - self.false_flag_rate)) - 1
-            self.chosen_.surprise_limit_ = float(peaks[rank]) + _SURPRISE_MARGIN
+            self.chosen_.surprise_limit_ = self._surprise_limit(trial, codes)
             self.signs_ = find_signs(matrix, codes, trial.variables)
+
+    def _surprise_limit(self, trial: Trial, codes: Ints) -> float:
+        peaks = trial.surprise.max(axis=1)
+        groups = [np.append(peaks, NO_SURPRISE_LIMIT)]
+        if isinstance(trial.recipe, HistogramSettings):
+            # To histograms a rare class is itself a surprise, and would get all the false flags.
+            groups += [peaks[codes == code] for code in np.unique(codes)]
+        kept = 1 - self.false_flag_rate
+        limits = (np.quantile(group, kept, method="inverted_cdf") for group in groups)
+        return float(max(limits)) + _SURPRISE_MARGIN
 
     def _blank_belief(self) -> CalibratedBelief:
         return CalibratedBelief(self.chosen_._blank_belief(), self.calibration_, self.monitored_)
@@ -151,5 +165,5 @@ def _name(recipe: Recipe) -> str:
     if isinstance(recipe, str):
         return recipe
     settings = ", ".join(f"{name} {value:g}" for name, value in recipe._asdict().items())
-    family = "Gaussian" if hasattr(recipe, "factors") else "histogram"
+    family = "histogram" if isinstance(recipe, HistogramSettings) else "Gaussian"
     return f"{family} mixture ({settings})"

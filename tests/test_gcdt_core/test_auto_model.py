@@ -9,11 +9,14 @@ from hypothesis import strategies as st
 
 import faultscout
 from faultscout_base.checks import InputError
+from faultscout_base.progress import silent
 from gcdt_core import AutoModel, MixedTree, Site, advice
 from gcdt_core.calibration import Calibration
+from gcdt_core.glitches import without_glitches
 from gcdt_core.mixtures.gaussians import Gaussians
 from gcdt_core.mixtures.histograms import Histograms
-from gcdt_core.search import FAMILIES
+from gcdt_core.search import FAMILIES, Search
+from gcdt_core.trials import Trial, Trials
 from tests.test_gcdt_core.tables import tables
 
 SITE = Site.from_coordinates([None, "a", "a", "b", "b", None], {"a": (3, 0), "b": (0, 9)})
@@ -92,6 +95,52 @@ def test_calibration_undoes_overconfidence():
     boastful /= boastful.sum(axis=1, keepdims=True)
     calibration = Calibration.neutral(truth).fitted_to(boastful, counts, codes, capped=False)
     np.testing.assert_allclose(calibration.apply(boastful, counts), truth, atol=0.02)
+
+
+def test_confidence_among_hundreds_of_classes_rises_once_the_readings_decide():
+    random = np.random.default_rng(0)
+    y = random.integers(0, 300, 3300)
+    X = np.column_stack([y % 10, y // 10 % 10, y // 100]) + random.normal(0, 0.1, (3300, 3))
+    model = AutoModel([0], families=["gaussians"]).fit(X[:3000], y[:3000])
+    assert model.score(X[3000:], y[3000:]) == 1
+    assert np.mean(model.predict_proba(X[3000:]).max(axis=1) > 0.95) > 0.95
+
+
+def test_glitches_in_training_spoil_neither_the_fit_nor_the_known_range():
+    X, y = process(1500, 0)
+    X[5, 1], X[9, 2] = 1e30, -9999
+    model, test = AutoModel([0], SITE, families=["gaussians"]).fit(X, y), process(1000, 1)
+    assert model.score(*test) == pytest.approx(fitted("gaussians").score(*test), abs=0.01)
+    assert model.calibration_.is_beyond(X).sum() == 2
+    assert X[9, 2] == -9999
+
+
+def test_long_tails_rare_states_and_the_mark_of_a_rare_class_are_no_glitches():
+    random, y = np.random.default_rng(0), (np.arange(2000) < 20).astype(np.int64)
+    marked = np.where(y, -9999, random.normal(size=2000))
+    X = np.column_stack([random.lognormal(0, 2, 2000), random.random(2000) < 0.005, marked])
+    assert without_glitches(X, y, seed=0) is X
+
+
+def test_histograms_find_a_rare_class_and_do_not_call_it_unknown():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(6000, 4)), (random.random(6000) < 0.02).astype(int)
+    X[:, 2] += 8 * y
+    model = AutoModel([0], families=["histograms"]).fit(X[:3000], y[:3000])
+    probabilities, unknown = model.conclude(X[3000:][y[3000:] == 1])
+    assert probabilities[:, 1].min() > 0.9
+    assert unknown.mean() < 0.1
+
+
+def test_a_near_tie_goes_to_the_model_that_finds_the_rare_fault():
+    y, row = (np.arange(1000) >= 990).astype(np.int64), np.arange(1000)
+    model = AutoModel()
+    trials = Trials(model, model._prepare(np.zeros((1000, 1)), y, row, row % 2 == 0), bool)
+    right = {"MDT": y == 0, "LDT": row >= 14, "ADT": row >= 200}
+    trials.run = lambda name: Trial(name, 1.0 * right[name][trials.rows], None, None, None)
+    ranked = Search(trials, silent).finalists(["trees"])
+    assert [trial.recipe for trial in ranked] == ["LDT", "MDT", "ADT"]
+    assert ranked[0].score < ranked[1].score
 
 
 def test_readings_that_are_each_in_range_but_disagree_are_an_unknown_condition():
