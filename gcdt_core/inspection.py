@@ -228,7 +228,7 @@ class Inspection:
     def _arrive(self, robot: _Robot, index: int) -> None:
         self._asked.append(index)
         self.seconds, robot.wanted = max(self.seconds, robot.due), None
-        if self._plan.place[index] != ANYWHERE:
+        if self._plan.place[index] != ANYWHERE:  # as `Site.place_after`, without its arrays
             robot.place = self._plan.place[index]
 
     def _dispatch(self) -> None:

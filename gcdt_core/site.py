@@ -109,14 +109,18 @@ class Site:
         """(places, variables) the seconds to go from a place to a variable and read it."""
         return self.seconds + np.where(self.place == ANYWHERE, 0.0, self.travel[:, self.place])
 
+    def place_after(self, here: Ints, variables: Ints) -> Ints:
+        """(robots,) where each is once it has read its variable, or none where that is -1."""
+        there = self.place[variables]
+        return np.where((variables < 0) | (there == ANYWHERE), here, there)
+
     def elapsed(self, asked: Ints) -> Floats:
         """(rows, steps + 1) one robot's clock, from (rows, steps) variables, -1 where none."""
         costs, here = self.costs(), np.zeros(len(asked), np.int64)
         clock = np.zeros((len(asked), asked.shape[1] + 1))
         for step, variables in enumerate(asked.T):
             clock[:, step + 1] = clock[:, step] + np.where(variables < 0, 0, costs[here, variables])
-            moves = (variables >= 0) & (self.place[variables] != ANYWHERE)
-            here = np.where(moves, self.place[variables], here)
+            here = self.place_after(here, variables)
         return clock
 
 

@@ -15,7 +15,6 @@ from gcdt_core.inspection import SHORTEST_SECONDS
 from gcdt_core.mixtures.beliefs import LEAST_WORTH, Beliefs
 from gcdt_core.mixtures.gaussians import CONTENDERS, LEAST_CONTENDER, Gaussians
 from gcdt_core.mixtures.model import MixtureModel
-from gcdt_core.site import ANYWHERE
 
 _CLOSE = 2e-3
 
@@ -38,14 +37,14 @@ def _close_calls(model: AutoModel, row: Floats, asked: Ints) -> Iterator[bool]:
 
 
 def _close_calls_of_mixture(model: MixtureModel, row: Floats, steps: list[Ints]) -> Iterator[bool]:
-    beliefs, site, here = Beliefs(model.mixture_, 1), model.site_, 0
+    beliefs, site, here = Beliefs(model.mixture_, 1), model.site_, np.zeros(1, np.int64)
     costs = np.maximum(site.costs(), SHORTEST_SECONDS)
     for variables in steps:
         for variable in variables.tolist():
             beliefs.observe(np.array([variable]), row[[variable]])
-            if not model.monitored_[variable] and site.place[variable] != ANYWHERE:
-                here = site.place[variable]
-        yield _is_close(model, beliefs, costs[here])
+            if not model.monitored_[variable]:
+                here = site.place_after(here, variables)
+        yield _is_close(model, beliefs, costs[here[0]])
 
 
 def _is_close(model: MixtureModel, beliefs: Beliefs, costs: Floats) -> bool:

@@ -13,7 +13,6 @@ from faultscout.plant.evaluation import Evaluation
 from faultscout.reports.plots import COLORS, GREY, short_label
 from faultscout_base.arrays import Floats, Ints
 from gcdt_core import Site
-from gcdt_core.site import ANYWHERE
 
 _VARIABLES_COLOURED = 6
 _TIMES_DRAWN = 120
@@ -99,7 +98,7 @@ def walked(variables: Ints, site: Site) -> Ints:
     counts = np.zeros((len(site.places), len(site.places)), np.int64)
     here = np.zeros(len(variables), np.int64)
     for asked in variables.T:
-        there = np.where((asked < 0) | (site.place[asked] == ANYWHERE), here, site.place[asked])
+        there = site.place_after(here, asked)
         np.add.at(counts, (here, there), here != there)
         here = there
     return counts

@@ -15,7 +15,6 @@ from gcdt_core.mixtures.beliefs import Beliefs, MixtureBelief
 from gcdt_core.mixtures.gaussians import Gaussians
 from gcdt_core.mixtures.histograms import Histograms
 from gcdt_core.plant_model import PlantModel
-from gcdt_core.site import ANYWHERE
 from gcdt_core.tree import likeliest
 
 _BYTES_AT_ONCE = 2**22  # of beliefs, so that they stay in the processor's cache
@@ -73,6 +72,6 @@ class MixtureModel(PlantModel):
                 beliefs.keep(going)
                 rows, here, rates = rows[going], here[going], rates[going]
             wanted = variables[rows, step] = likeliest(rates)
-            here = np.where(site.place[wanted] == ANYWHERE, here, site.place[wanted])
+            here = site.place_after(here, wanted)
             beliefs.observe(wanted, values[rows, wanted])
         return probabilities, variables, surprise

@@ -205,3 +205,9 @@ def test_an_inspection_keeps_its_model_through_a_refit():
     inspection.tell(8, -1.0)
     inspection.tell(8, 1.0)
     assert inspection.diagnosis
+
+
+def test_a_robot_moves_only_for_a_variable_that_has_a_place():
+    near, far = SITE.places.index("near"), SITE.places.index("far")
+    there = SITE.place_after(np.full(3, near), np.array([3, 0, -1]))
+    assert there.tolist() == [far, near, near]
