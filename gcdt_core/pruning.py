@@ -1,24 +1,31 @@
-"""Cutting a tree back to the depth that is best on validation rows."""
+"""Cutting a tree back: to given splits, or to the depth that is best on validation rows."""
 
 import numpy as np
 
-from faultscout_base.arrays import Array, Ints
+from faultscout_base.arrays import Array, Bools, Ints
 from gcdt_core import walk
 from gcdt_core.tree import LEAF, Tree
 
 
-def cut(tree: Tree, depth: int) -> Tree:
-    """The nodes of `tree` down to `depth`."""
-    kept = tree.depths <= depth
-    moved = np.cumsum(kept, dtype=np.int32) - 1
-    is_cut = tree.depths[kept] == depth
+def keep_splits(tree: Tree, wanted: Bools) -> Tree:
+    """`tree` with a leaf in place of each split that is not `wanted`, and of all under it."""
+    reached = np.zeros(len(tree), np.bool_)
+    reached[0] = True
+    for node in tree.splits[wanted[tree.splits]].tolist():
+        reached[node + 1] = reached[tree.right[node]] = reached[node]
+    moved, is_cut = np.cumsum(reached, dtype=np.int32) - 1, ~wanted[reached]
     return Tree(
-        np.where(is_cut, LEAF, tree.variable[kept]),
-        np.where(is_cut, 0.0, tree.threshold[kept]),
-        np.where(is_cut, 0, moved[tree.right[kept]]),
-        tree.counts[kept],
+        np.where(is_cut, LEAF, tree.variable[reached]),
+        np.where(is_cut, 0.0, tree.threshold[reached]),
+        np.where(is_cut, 0, moved[tree.right[reached]]),
+        tree.counts[reached],
         tree.class_weights,
     )
+
+
+def cut(tree: Tree, depth: int) -> Tree:
+    """The nodes of `tree` down to `depth`."""
+    return keep_splits(tree, tree.depths < depth)
 
 
 def prune(tree: Tree, matrix: Array, codes: Ints) -> Tree:

@@ -8,7 +8,8 @@ import numpy as np
 
 from faultscout_base.arrays import Bools
 from gcdt_core.decision_tree import DecisionTree
-from gcdt_core.tree import LEAF, Tree, gini
+from gcdt_core.pruning import keep_splits
+from gcdt_core.tree import Tree, gini
 from gcdt_core.tree_model import TreeModel
 
 _Model = TypeVar("_Model", bound=TreeModel | DecisionTree)
@@ -41,19 +42,3 @@ def _worth_their_price(tree: Tree, price: float) -> Bools:
         if (divided := price + costs[node + 1] + costs[right[node]]) < costs[node]:
             costs[node], kept[node] = divided, True
     return kept
-
-
-def keep_splits(tree: Tree, wanted: Bools) -> Tree:
-    """`tree` with a leaf in place of each split that is not `wanted`, and of all under it."""
-    reached = np.zeros(len(tree), np.bool_)
-    reached[0] = True
-    for node in tree.splits[wanted[tree.splits]].tolist():
-        reached[node + 1] = reached[tree.right[node]] = reached[node]
-    moved, is_cut = np.cumsum(reached, dtype=np.int32) - 1, ~wanted[reached]
-    return Tree(
-        np.where(is_cut, LEAF, tree.variable[reached]),
-        np.where(is_cut, 0.0, tree.threshold[reached]),
-        np.where(is_cut, 0, moved[tree.right[reached]]),
-        tree.counts[reached],
-        tree.class_weights,
-    )
