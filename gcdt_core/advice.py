@@ -6,8 +6,8 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Floats
 from faultscout_base.checks import as_labels, check_number, require
-from gcdt_core.plant_model import PlantModel, Trace
-from gcdt_core.tree import TIE, likeliest
+from gcdt_core.plant_model import PlantModel, Trace, stopping_steps
+from gcdt_core.tree import likeliest
 
 _MOST_CANDIDATES = 100
 
@@ -82,9 +82,8 @@ def _given(model: PlantModel, matrix: Array, variables: list[int]) -> Floats:
 
 
 def _seconds(trace: Trace, confidence: float) -> float:
-    stops = trace.probabilities.max(axis=2) >= confidence * (1 - TIE)
-    stops[:, -1] = True
-    return float(trace.seconds[np.arange(len(stops)), stops.argmax(axis=1)].mean())
+    steps, _ = stopping_steps(trace.probabilities.max(axis=2), trace.variables, confidence)
+    return float(trace.seconds[np.arange(len(steps)), steps].mean())
 
 
 def _sample(n_rows: int, max_rows: int) -> Array:

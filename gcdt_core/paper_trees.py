@@ -82,7 +82,7 @@ class _GraftedTree(TreeModel):
     min_samples_leaf: int = 10
 
     def _grow_prior(self, training: Training) -> tuple[Tree, dict[int, _Bud]]:
-        matrix, codes, _, held_out = training
+        matrix, codes, _, held_out, _ = training
         rows = _sorted_rows(self, matrix[~held_out], codes[~held_out])
         monitored = np.flatnonzero(self.monitored_).tolist()
         root = _Bud(rows, matrix[held_out], codes[held_out], monitored)

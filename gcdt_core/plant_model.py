@@ -19,7 +19,7 @@ from faultscout_base.threads import slices
 from gcdt_core.belief import Belief
 from gcdt_core.inspection import Inspection, Limits
 from gcdt_core.site import Site
-from gcdt_core.tree import gini, likeliest
+from gcdt_core.tree import TIE, gini, likeliest
 
 Model = TypeVar("Model", bound="PlantModel")
 _CELLS_AT_ONCE = 2**22
@@ -33,6 +33,8 @@ class Training(NamedTuple):
     episodes: Ints
     held_out: Bools
     """The validation rows."""
+    is_split_given: bool = False
+    """Whether the caller chose them."""
 
 
 class Plan(NamedTuple):
@@ -62,6 +64,14 @@ class Trace(NamedTuple):
     def impurity(self) -> Floats:
         """(rows, steps + 1)"""
         return gini(self.probabilities)
+
+
+def stopping_steps(confidences: Floats, variables: Ints, enough: float) -> tuple[Ints, Bools]:
+    """(rows,) where each inspection of a trace stops at a confidence, and whether it reaches it."""
+    check_number("confidence", enough, 0, 1)
+    is_sure = confidences >= enough * (1 - TIE)
+    reached = np.asarray(is_sure.any(axis=1))
+    return np.where(reached, is_sure.argmax(axis=1), (variables >= 0).sum(axis=1)), reached
 
 
 @dataclass(eq=False)
@@ -119,7 +129,7 @@ class PlantModel(Classifier):
                 held_out.dtype == bool and not held_out.all(),
                 "validation must be True or False for each row, and leave rows to train on.",
             )
-        return Training(matrix, codes, episodes, held_out)
+        return Training(matrix, codes, episodes, held_out, validation is not None)
 
     def _like(self, kind: type[Model]) -> Model:
         """A model of another kind for the same plant, with all but its own part fitted."""

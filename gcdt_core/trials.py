@@ -68,7 +68,7 @@ class Trials:
 
     def build(self, recipe: Recipe, rows: Bools | slice = slice(None)) -> Chosen:
         """A model of some rows. A tree is cut down until it fits."""
-        matrix, codes, episodes, _ = self.training
+        matrix, codes, episodes, *_ = self.training
         matrix, codes, episodes = matrix[rows], codes[rows], episodes[rows]
         plant = self.plant
         if isinstance(recipe, str):
@@ -130,9 +130,9 @@ class Trials:
 
 def _splits(training: Training, share: float, seed: int) -> list[Bools]:
     """Each marks held-out rows, and leaves every class some to learn from."""
-    _, codes, episodes, given = training
+    codes, episodes, given = training.codes, training.episodes, training.held_out
     first = given & np.isin(codes, codes[~given])
-    if not np.array_equal(given, hold_out(episodes, codes, share, seed)):  # the caller's own
+    if training.is_split_given:
         return [first] if first.any() else []
     if not first.any():  # one episode for each class: blocks of it are all that there is
         episodes = episode_numbers(None, codes)

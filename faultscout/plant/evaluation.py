@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Floats, Ints
-from faultscout_base.checks import as_matrix, check_number, number_labels
+from faultscout_base.checks import as_matrix, number_labels
 from faultscout_base.progress import Progress, silent
 from gcdt_core import PlantModel
-from gcdt_core.tree import TIE, likeliest
+from gcdt_core.plant_model import stopping_steps
+from gcdt_core.tree import likeliest
 
 _CELLS_AT_ONCE = 400_000  # rows times classes, so that memory does not grow with their product
 
@@ -99,10 +100,7 @@ def evaluate(
 
 def _stopping_steps(evaluation: Evaluation, confidence: float) -> tuple[Ints, Bools]:
     """(rows,) the step at which each inspection stops, and whether it is that confident there."""
-    check_number("confidence", confidence, 0, 1)
-    enough = evaluation.confidence >= confidence * (1 - TIE)
-    confident = np.asarray(enough.any(axis=1))
-    return np.where(confident, enough.argmax(axis=1), evaluation.measurements), confident
+    return stopping_steps(evaluation.confidence, evaluation.variables, confidence)
 
 
 def recall_by_class(evaluation: Evaluation, confidence: float | None = None) -> dict[str, float]:

@@ -244,3 +244,10 @@ def test_the_far_gauge_that_decides_is_the_one_to_install():
     assert advice.fixed_round(model, X, y, steps=2)[0] == 3
     chance, useless, decided = advice.accuracy_of_round(model, X, y, [1, 3])
     assert max(chance, useless) < 0.6 < 0.99 < decided
+
+
+def test_a_callers_validation_rows_are_the_only_split_even_if_they_are_the_default_ones():
+    model, (X, y) = AutoModel(), process(200, 0)
+    held_out = model._prepare(X, y, None, None).held_out
+    trials = Trials(model, model._prepare(X, y, None, held_out), bool)
+    assert sorted(trials.rows) == np.flatnonzero(held_out).tolist()
