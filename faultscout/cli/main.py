@@ -1,6 +1,7 @@
 """The command tree, and the one place where errors become messages."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -49,6 +50,8 @@ def start() -> None:
     # Searching the libraries' objects for cycles, as they load and again at exit, would take
     # a quarter of a short command's time.
     gc.set_threshold(200_000)
+    # The work has its own threads, and those of BLAS inside them would only get in their way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         main()
