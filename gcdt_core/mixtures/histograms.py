@@ -84,6 +84,8 @@ def _rate(first_bins: Int32s, shares: Int16s, ends: Ints, weights: Floats, worth
         for label in range(n_classes):
             before[label] = weights[row, ends[label] : ends[label + 1]].sum()
         for variable in range(worth.shape[1]):
+            if first_bins[variable + 1] - first_bins[variable] == 1:
+                continue
             for outcome in range(first_bins[variable], first_bins[variable + 1]):
                 chance = 0.0
                 for label in range(n_classes):

@@ -62,13 +62,15 @@ class MixtureModel(PlantModel):
         for variable in np.flatnonzero(self.monitored_ & ~np.isnan(values).all(axis=0)):
             beliefs.observe(np.full(len(rows), variable), values[rows, variable])
         for step in range(steps + 1):
-            probabilities[rows, step:] = beliefs.probabilities()[:, None]
-            surprise[rows, step:] = beliefs.surprise()[:, None]
+            probabilities[rows, step] = beliefs.probabilities()
+            surprise[rows, step] = beliefs.surprise()
             if step == steps or len(rows) == 0:
                 break
             rates = np.where(self.monitored_, 0.0, beliefs.worth() / costs[here])
             going = rates.max(axis=1) > 0
             if not going.all():
+                for answers in (probabilities, surprise):
+                    answers[rows[~going], step:] = answers[rows[~going], step][:, None]
                 beliefs.keep(going)
                 rows, here, rates = rows[going], here[going], rates[going]
             wanted = variables[rows, step] = likeliest(rates)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gcdt_core.mixtures import gaussians
 from gcdt_core.mixtures.beliefs import Beliefs
+from gcdt_core.mixtures.bins import choose_bins
 from gcdt_core.mixtures.gaussian_fitting import GaussianSettings, fit_gaussians
 from gcdt_core.mixtures.histogram_fitting import HistogramSettings, fit_histograms
 from gcdt_core.mixtures.histograms import WHOLE
@@ -121,3 +122,15 @@ def test_histograms_of_a_wide_table_keep_the_variables_that_tell():
     is_used = fit_histograms(X, y, HistogramSettings(), 0).is_used
     assert is_used[390:].all()
     assert is_used.sum() == 128
+
+
+@given(tables(missing=True), st.sampled_from([2, 8]))
+def test_each_value_falls_in_the_first_bin_that_holds_it_and_no_cut_is_idle(table, count):
+    X, y = table
+    bins, _ = choose_bins([X[y == label] for label in np.unique(y)], count)
+    hits = bins.one_hot(X)
+    np.testing.assert_array_equal(bins.counts(X), hits.sum(axis=0))
+    for column, start, stop in zip(X.T, bins.first_bins[:-1], bins.first_bins[1:], strict=True):
+        found = np.where(np.isnan(column), -1, bins.tops[start : stop - 1].searchsorted(column))
+        np.testing.assert_array_equal(hits[:, start:stop], found[:, None] == range(stop - start))
+        assert stop - start == 1 or hits[:, start:stop].any(axis=0).all()
