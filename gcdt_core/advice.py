@@ -6,6 +6,7 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Floats
 from faultscout_base.checks import as_labels, check_number, require
+from faultscout_base.threads import thread_map
 from gcdt_core.plant_model import PlantModel, Trace, stopping_steps
 from gcdt_core.tree import likeliest
 
@@ -26,12 +27,17 @@ def sensor_savings(
     today = model.trace(matrix, max_steps)
     asked = np.bincount(today.variables.ravel() + 1, minlength=model.n_features_in_ + 1)[1:]
     ranked = np.argsort(-asked, kind="stable")
-    savings = np.zeros(model.n_features_in_)
-    for variable in ranked[~model.monitored_[ranked]][:_MOST_CANDIDATES]:
+    candidates = ranked[~model.monitored_[ranked]][:_MOST_CANDIDATES]
+
+    def seconds_with(variable: int) -> float:
         monitored = model.monitored_.copy()
         monitored[variable] = True
-        trace = model._monitoring(monitored).trace(matrix, max_steps)
-        savings[variable] = _seconds(today, confidence) - _seconds(trace, confidence)
+        equipped = model._monitoring(monitored).set_params(n_jobs=1)
+        return _seconds(equipped.trace(matrix, max_steps), confidence)
+
+    savings = np.zeros(model.n_features_in_)
+    seconds = np.array(thread_map(seconds_with, candidates, model.n_jobs))
+    savings[candidates] = _seconds(today, confidence) - seconds
     return savings
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from faultscout_base.progress import Progress
 from gcdt_core.mixtures.gaussian_fitting import MOST_VARIABLES, GaussianSettings
 from gcdt_core.mixtures.histogram_fitting import HistogramSettings
-from gcdt_core.trials import TREES, Recipe, Trial, Trials
+from gcdt_core.trials import CLEAR_LOSS, TREES, Recipe, Trial, Trials
 
 FAMILIES = ("trees", "gaussians", "histograms")
 _MOST_TRIALS = 24
@@ -30,13 +30,9 @@ class Search:
             found.append(self._histograms())
         ranked = sorted(filter(None, found), key=lambda trial: -trial.score)
         # A rare fault hardly moves plain accuracy, so among near ties every class counts alike.
-        tied = [
-            trial
-            for trial in ranked
-            if ranked[0].score - trial.score <= self._trials.standard_error(ranked[0], trial)
-        ]
-        tied.sort(key=lambda trial: -self._trials.balanced_score(trial))
-        return tied + [trial for trial in ranked if all(trial is not other for other in tied)]
+        tied = [trial for trial in ranked if not self._leads(ranked[0], trial, 1)]
+        behind = [trial for trial in ranked if self._leads(ranked[0], trial, 1)]
+        return sorted(tied, key=lambda trial: -self._trials.balanced_score(trial)) + behind
 
     def _gaussians(self) -> Trial | None:
         """The first size that fits is the start, so a small chip gets fewer factors."""
@@ -72,18 +68,20 @@ class Search:
             recipe = start._replace(**change)
             if len(plant.classes_) * recipe.components * getattr(recipe, "runs", 1) > most:
                 continue
-            if (trial := self._run(recipe)) is None:
-                break
-            gain, error = trial.score - best.score, self._trials.standard_error(trial, best)
-            if gain > errors * error:
+            trial = self._run(recipe, best)
+            if trial and self._leads(trial, best, errors):
                 best = trial
-            elif gain < -2 * error and "components" in change:
+            elif "components" in change and (not trial or self._leads(best, trial, CLEAR_LOSS)):
                 break  # more would overfit further
         return best
 
-    def _run(self, recipe: Recipe) -> Trial | None:
+    def _leads(self, one: Trial, other: Trial, errors: float) -> bool:
+        error = self._trials.standard_error(one.scores - other.scores)
+        return one.score - other.score > errors * error
+
+    def _run(self, recipe: Recipe, rival: Trial | None = None) -> Trial | None:
         self._progress("trying models on held-out episodes", self._count, _MOST_TRIALS)
         self._count += 1
-        trial = self._trials.run(recipe)
+        trial = self._trials.run(recipe, rival)
         self._best = max(self._best, trial.score if trial else 0.0)
         return trial

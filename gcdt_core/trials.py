@@ -1,8 +1,10 @@
 """Trying a candidate model on held-out episodes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,6 +30,9 @@ TREES: dict[str, type[MixedTree | LayeredTree | AdaptiveTree]] = {
 }
 STEPS = 10
 NO_SURPRISE_LIMIT = 1e30
+CLEAR_LOSS = 2
+"""In standard errors."""
+_FIRST_SPLITS = 2
 _MOST_SPLITS = 5
 _ENOUGH_EPISODES = 150
 _ROWS_TRIED = 4_000
@@ -65,6 +70,7 @@ class Trials:
         self._tried = [random.permutation(np.flatnonzero(held))[:most] for held in self._splits]
         self.rows: Ints = np.concatenate([np.zeros(0, np.int64), *self._tried])
         """The rows of each trial, in order."""
+        self._gaussians: dict[tuple[int, GaussianSettings], Any] = {}
 
     def build(self, recipe: Recipe, rows: Bools | slice = slice(None)) -> Chosen:
         """A model of some rows. A tree is cut down until it fits."""
@@ -84,37 +90,59 @@ class Trials:
             model.mixture_ = fit_histograms(matrix, codes, recipe, plant.seed)
         return model
 
-    def run(self, recipe: Recipe) -> Trial | None:
-        """None for a candidate that does not fit."""
+    def run(self, recipe: Recipe, rival: Trial | None = None) -> Trial | None:
+        """None for a candidate that does not fit, or that the first splits show far behind."""
         n_jobs = 1 if isinstance(recipe, str) else self.plant.n_jobs  # trees have their own threads
-        models = thread_map(lambda held: self.build(recipe, ~held), self._splits, n_jobs)
-        if not self.fits(models[0]):
-            return None
-        parts = thread_map(self._inspect, zip(models, self._tried, strict=True), n_jobs)
-        probabilities, variables, surprise = map(np.concatenate, zip(*parts, strict=True))
-        right = likeliest(probabilities) == self.training.codes[self.rows, None]
-        return Trial(recipe, self._scores(right, variables), probabilities, variables, surprise)
+        parts: list[tuple[Floats, Floats, Ints, Floats]] = []
+        splits = range(len(self._splits))
+        for heat in (splits[:_FIRST_SPLITS], splits[_FIRST_SPLITS:]):
+            if heat and parts and rival and self._is_behind([part[0] for part in parts], rival):
+                return None
+            models = thread_map(partial(self._model, recipe), heat, n_jobs)
+            if not (parts or self.fits(models[0])):
+                return None
+            parts += thread_map(self._inspect, zip(models, heat, strict=True), n_jobs)
+        return Trial(recipe, *map(np.concatenate, zip(*parts, strict=True)))
 
     def balanced_score(self, trial: Trial) -> float:
         """The mean of each held-out class's own score."""
         codes = np.unique(self.training.codes[self.rows], return_inverse=True)[1]
         return float(np.mean(np.bincount(codes, trial.scores) / np.bincount(codes)))
 
-    def standard_error(self, one: Trial, other: Trial) -> float:
-        """Of the difference in score. Episodes are independent, and their rows are not."""
-        differences = one.scores - other.scores
-        by_episode = np.bincount(
-            self.training.episodes[self.rows], differences - differences.mean()
-        )
+    def standard_error(self, differences: Floats) -> float:
+        """Of a mean difference in score. Episodes are independent, and their rows are not."""
+        episodes = self.training.episodes[self.rows[: len(differences)]]
+        by_episode = np.bincount(episodes, differences - differences.mean())
         return float(np.sqrt((by_episode**2).sum()) / len(differences))
 
-    def _inspect(self, split: tuple[Chosen, Ints]) -> tuple[Floats, Ints, Floats]:
-        model, matrix = split[0], self.training.matrix[split[1]]
+    def _is_behind(self, first_scores: list[Floats], rival: Trial) -> bool:
+        scores = np.concatenate(first_scores)
+        differences = scores - rival.scores[: len(scores)]
+        return bool(differences.mean() < -CLEAR_LOSS * self.standard_error(differences))
+
+    def _model(self, recipe: Recipe, split: int) -> Chosen:
+        """Tails and tempering have no part in a Gaussian fit, so a change to them needs none."""
+        if not isinstance(recipe, GaussianSettings):
+            return self.build(recipe, ~self._splits[split])
+        key = split, recipe._replace(degrees=0, tempering=0)
+        if key not in self._gaussians:
+            self._gaussians[key] = self.build(recipe, ~self._splits[split])
+        model = copy(self._gaussians[key])
+        model.mixture_ = replace(model.mixture_, degrees=recipe.degrees, tempering=recipe.tempering)
+        return model
+
+    def _inspect(self, attempt: tuple[Chosen, int]) -> tuple[Floats, Floats, Ints, Floats]:
+        """One split's part of a `Trial`."""
+        model, rows = attempt[0], self._tried[attempt[1]]
+        matrix = self.training.matrix[rows]
         steps = STEPS if np.ptp(self._costs()) == 0 else 2 * STEPS  # cheap steps can be many
         if isinstance(model, MixtureModel):
-            return model.inspect(matrix, steps)
-        probabilities, variables, _ = model._trace(matrix, steps)
-        return probabilities, variables, np.zeros(probabilities.shape[:2])
+            probabilities, variables, surprise = model.inspect(matrix, steps)
+        else:
+            probabilities, variables, _ = model._trace(matrix, steps)
+            surprise = np.zeros(probabilities.shape[:2])
+        right = likeliest(probabilities) == self.training.codes[rows, None]
+        return self._scores(right, variables), probabilities, variables, surprise
 
     def _costs(self) -> Floats:
         costs = self.plant.site_.costs()[:, ~self.plant.monitored_]

@@ -13,6 +13,7 @@ from faultscout_base.progress import silent
 from gcdt_core import AutoModel, MixedTree, Site, advice
 from gcdt_core.calibration import Calibration
 from gcdt_core.glitches import without_glitches
+from gcdt_core.mixtures.gaussian_fitting import GaussianSettings
 from gcdt_core.mixtures.gaussians import Gaussians
 from gcdt_core.mixtures.histograms import Histograms
 from gcdt_core.search import FAMILIES, Search
@@ -137,10 +138,23 @@ def test_a_near_tie_goes_to_the_model_that_finds_the_rare_fault():
     model = AutoModel()
     trials = Trials(model, model._prepare(np.zeros((1000, 1)), y, row, row % 2 == 0), bool)
     right = {"MDT": y == 0, "LDT": row >= 14, "ADT": row >= 200}
-    trials.run = lambda name: Trial(name, 1.0 * right[name][trials.rows], None, None, None)
+    trials.run = lambda name, _: Trial(name, 1.0 * right[name][trials.rows], None, None, None)
     ranked = Search(trials, silent).finalists(["trees"])
     assert [trial.recipe for trial in ranked] == ["LDT", "MDT", "ADT"]
     assert ranked[0].score < ranked[1].score
+
+
+def test_a_trial_shares_fits_and_is_dropped_early_only_if_far_behind():
+    model = AutoModel([0])
+    training = model._prepare(*process(600, 0), None, None)
+    used, fresh = (Trials(model, training, bool) for _ in range(2))
+    best, changed = used.run(GaussianSettings()), GaussianSettings(degrees=8.0, tempering=0.6)
+    np.testing.assert_array_equal(
+        used.run(changed, best).probabilities, fresh.run(changed).probabilities
+    )
+    assert not np.allclose(fresh.run(changed).probabilities, best.probabilities)
+    assert used.run("MDT").score < best.score - 0.1
+    assert used.run("MDT", best) is None
 
 
 def test_readings_that_are_each_in_range_but_disagree_are_an_unknown_condition():
