@@ -1,5 +1,6 @@
 """Questions about the plant that a fitted model can answer by inspecting recorded rows."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,10 @@ def fixed_round(
     matrix = model._finite_matrix(X)
     rows = _sample(len(matrix), max_rows)
     matrix, truth = matrix[rows], as_labels(y, len(matrix))[rows, None] == model.classes_
+    serial = copy(model).set_params(n_jobs=1)  # the threads go to the candidates
 
     def loss(variables: list[int]) -> float:
-        return float(((_given(model, matrix, variables) - truth) ** 2).sum(axis=1).mean())
+        return float(((_given(serial, matrix, variables) - truth) ** 2).sum(axis=1).mean())
 
     chosen: list[int] = []
     gains = dict.fromkeys(np.flatnonzero(~model.monitored_).tolist(), 0.0)
@@ -65,7 +67,8 @@ def fixed_round(
         tried = sorted(gains, key=lambda variable: -gains[variable])[
             : shortlist if chosen else None
         ]
-        gains |= {variable: before - loss([*chosen, variable]) for variable in tried}
+        losses = thread_map(loss, [[*chosen, variable] for variable in tried], model.n_jobs)
+        gains |= {variable: before - after for variable, after in zip(tried, losses, strict=True)}
         chosen.append(max(tried, key=gains.__getitem__))
         del gains[chosen[-1]]
     return chosen

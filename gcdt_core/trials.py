@@ -34,6 +34,7 @@ CLEAR_LOSS = 2
 """In standard errors."""
 _FIRST_SPLITS = 2
 _MOST_SPLITS = 5
+_CELLS_SPLIT = 2**28  # of the table, times its splits: each one grows three whole trees
 _ENOUGH_EPISODES = 150
 _ROWS_TRIED = 4_000
 _CELLS_TRIED = 400_000  # rows times variables; a class costs as much as three of those
@@ -166,7 +167,7 @@ def _splits(training: Training, share: float, seed: int) -> list[Bools]:
         episodes = episode_numbers(None, codes)
     splits: list[Bools] = []
     seen = np.zeros(len(codes), np.bool_)
-    for repeat in range(_MOST_SPLITS):
+    for repeat in range(min(_MOST_SPLITS, max(_CELLS_SPLIT // training.matrix.size, 1))):
         held = hold_out(episodes, codes, share, seed + 1_000_003 * repeat)
         if (held & ~seen).any():
             splits.append(held)

@@ -196,10 +196,14 @@ def _forecast(tables: State, component: int, belief: State, centre: Floats, spre
         for variable in range(len(centre)):
             centre[variable] += factors[a] * loadings[component, a, variable]
             shared[variable] = 0.0
-        for b in range(len(factors)):
-            entry = root[a, b]
+        for b in range(0, len(factors), 2):  # two a pass, since the passes are what takes time
+            c = min(b + 1, len(factors) - 1)
+            one, other = root[a, b], root[a, c] if c > b else 0.0
             for variable in range(len(centre)):
-                shared[variable] += entry * loadings[component, b, variable]
+                shared[variable] += (
+                    one * loadings[component, b, variable]
+                    + other * loadings[component, c, variable]
+                )
         for variable in range(len(centre)):
             spread[variable] += shared[variable] * shared[variable]
     for variable in range(len(centre)):

@@ -157,6 +157,14 @@ def test_a_trial_shares_fits_and_is_dropped_early_only_if_far_behind():
     assert used.run("MDT", best) is None
 
 
+def test_a_huge_table_gets_fewer_splits(monkeypatch):
+    model = AutoModel([0])
+    training = model._prepare(*process(600, 0), None, None)
+    usual = len(Trials(model, training, bool).rows)
+    monkeypatch.setattr("gcdt_core.trials._CELLS_SPLIT", 100)
+    assert len(Trials(model, training, bool).rows) == training.held_out.sum() < usual
+
+
 def test_readings_that_are_each_in_range_but_disagree_are_an_unknown_condition():
     model, (X, _) = fitted("gaussians"), process(3000, 1)
     assert 0.003 < model.trace(X).unknown.any(axis=1).mean() < 2.5 * model.false_flag_rate
