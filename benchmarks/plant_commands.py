@@ -8,7 +8,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks._processes import faultscout_command, measure, python, record_growth, warm_seconds
+from benchmarks._processes import (
+    Cost,
+    faultscout_command,
+    measure,
+    python,
+    record_growth,
+    warm_seconds,
+)
 from benchmarks.harness import Bench
 from benchmarks.trees import awkward_tables
 from faultscout.tables import write_table
@@ -34,7 +41,10 @@ def run(bench: Bench) -> None:
         _large_inputs(bench, folder)
         for job, (X, y) in () if bench.quick else awkward_tables(20_000).items():
             if "Fortran" not in job:  # which a file cannot be
-                _race_fit(bench, job, _write(folder / "awkward.csv", X, y), at_least=2)
+                table = _write(folder / "awkward.csv", X, y)
+                _race_fit(bench, job, table, at_least=2)
+                if os.name == "posix":
+                    _fit_and_predict(bench, "auto", job, table)
 
 
 def _small_inputs(bench: Bench, folder: Path) -> None:
@@ -63,18 +73,29 @@ def _large_inputs(bench: Bench, folder: Path) -> None:
     if bench.quick or os.name != "posix":
         return
     tenfold = _write(folder / "tenfold.csv", *_plant_rows(10 * rows))
-    predict = faultscout_command("plant", "predict", usual.with_suffix(".npz"))
-    for name, command in {"fit": _fit_command, "predict": lambda table: [*predict, table]}.items():
-        small, large = measure(command(usual)), measure(command(tenfold))
-        for count, cost in ((rows, small), (10 * rows, large)):
-            bench.record(f"plant {name}, {count:,} rows", cost.seconds, "s")
-            bench.record(f"plant {name}, {count:,} rows, peak memory", cost.megabytes, "MB")
-        record_growth(bench, f"plant {name}, ten times the rows", small, large)
+    for kind in ("mdt", "auto"):
+        limit = ["--max-steps=10"] if kind == "auto" else []  # a mixture would read dozens
+        small = _fit_and_predict(bench, kind, f"{rows:,} rows", usual, *limit)
+        large = _fit_and_predict(bench, kind, f"{10 * rows:,} rows", tenfold, *limit)
+        for name, cost in small.items():
+            record_growth(bench, f"plant {name}, {kind}, ten times the rows", cost, large[name])
+
+
+def _fit_and_predict(
+    bench: Bench, kind: str, job: str, table: Path, *limit: str
+) -> dict[str, Cost]:
+    predict = faultscout_command("plant", "predict", table.with_suffix(".npz"), table, *limit)
+    costs = {"fit": measure(_fit_command(table, kind)), "predict": measure(predict)}
+    for name, cost in costs.items():
+        most = 60 if name == "fit" else None
+        bench.record(f"plant {name}, {kind}, {job}", cost.seconds, "s", at_most=most)
+        bench.record(f"plant {name}, {kind}, {job}, peak memory", cost.megabytes, "MB")
+    return costs
 
 
 def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
     """The peer's fit takes so long that one run of it is enough."""
-    ours = warm_seconds(bench, _fit_command(table))
+    ours = warm_seconds(bench, _fit_command(table, "mdt"))
     bench.record(f"plant fit --model mdt, {job}", ours, "s")
     if not (find_spec("pandas") and find_spec("sklearn")):
         bench.report_missing("pandas and sklearn")
@@ -86,8 +107,8 @@ def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
     bench.record(f"plant fit, {job}, speed-up", theirs / ours, "x", at_least=at_least)
 
 
-def _fit_command(table: Path) -> list[object]:
-    options = ["--label=fault", "--monitored=v0,v1,v2", "--model=mdt"]
+def _fit_command(table: Path, kind: str) -> list[object]:
+    options = ["--label=fault", "--monitored=v0,v1,v2", f"--model={kind}"]
     return faultscout_command("plant", "fit", table, *options, "--out", table.with_suffix(".npz"))
 
 
