@@ -29,7 +29,7 @@ _CASES = [
     Case("5 classes", Rosbot(), "paper", 96, 93, 1.0),
 ]
 # No setting was chosen on fleets of these seeds.
-_TRAINING_SEEDS, _TEST_SEED, _HEALTHY_SEEDS = (111, 112, 113), 210, range(311, 318)
+_TRAINING_SEEDS, _TEST_SEED, _HEALTHY_SEEDS = (121, 122, 123), 220, range(321, 328)
 _FURTHER_FAULTS = ("dead", "weak", "stalled", "encoder")
 
 

@@ -47,7 +47,7 @@ Healthy = Annotated[
     str | None, Option(metavar="LABEL", help="The class with no fault.", show_default="normal")
 ]
 Window = Annotated[
-    float | None, Option(metavar="S", help="How far back a window reaches.", show_default="1")
+    float | None, Option(metavar="S", help="How far back a window reaches.", show_default="about 1")
 ]
 Recipe = Annotated[Preset, Option(help="Ours, or the vehicle paper's for hardware or simulation.")]
 Int8 = Annotated[bool, Option("--int8", help="As the export with --int8 would.")]

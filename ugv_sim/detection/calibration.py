@@ -16,11 +16,11 @@ _DRIFTS = (10, 8, 7, 6, 5, 4, 3, 2, 1, 0.5)
 _CAP = np.float32(6)
 _LEAST_THRESHOLD = 6.5
 """Above the cap, so that no single window raises an alarm."""
-_TAIL = 20
-"""How many of the highest peaks the estimate of rarer ones rests on."""
+_TAILS = 20, 40
+"""How many of the highest peaks the estimate of rarer ones rests on, with little data and much."""
 _CAUTION = 1 / 3
 """The share of the allowed rate that is aimed at, since the estimate can be out by that much."""
-_PATIENCE = 1.2
+_PATIENCE = 1.1
 """A larger drift wins unless it is slower by more than this, since its near misses are rarer."""
 _LONGEST_DELAY = 20
 """What a missed fault counts for, in windows' lengths."""
@@ -57,7 +57,7 @@ def calibrate(unseen: Unseen, healthy: int, allowed: float, window_hops: int) ->
     trials = []
     for drift in _DRIFTS:
         alarm = untuned(healthy)._replace(drift=np.float32(drift))
-        threshold = _rarely_reached(_false_peaks(alarm, unseen), _CAUTION * allowed)
+        threshold = _rarely_reached(_false_peaks(alarm, unseen), allowed)
         alarm = alarm._replace(threshold=np.float32(max(threshold, _LEAST_THRESHOLD)))
         trials.append(Calibration(alarm, _delays(alarm, unseen)))
     longest = _LONGEST_DELAY * window_hops
@@ -66,11 +66,13 @@ def calibrate(unseen: Unseen, healthy: int, allowed: float, window_hops: int) ->
 
 
 def _rarely_reached(peaks: Floats, allowed: float) -> float:
-    peaks = np.sort(np.r_[peaks, np.zeros(_TAIL + 1)])[::-1]
-    if allowed >= _TAIL:
-        return float(peaks[min(int(allowed), len(peaks) - 1)]) + 1e-3
-    excess = max((np.median(peaks[:_TAIL]) - peaks[_TAIL]) / math.log(2), 1.0)
-    return float(peaks[_TAIL] + excess * math.log(_TAIL / allowed))
+    """A height that fewer than `allowed` of as many peaks should reach."""
+    tail = int(np.clip(7 * allowed, *_TAILS))
+    peaks = np.sort(np.r_[peaks, np.zeros(tail + 1)])[::-1]
+    excess = max((np.median(peaks[:tail]) - peaks[tail]) / math.log(2), 1.0)
+    estimate = peaks[tail] + excess * math.log(tail / (_CAUTION * allowed))
+    # The median shrugs off a few outliers, but not so many that they plainly break the rate.
+    return float(max(estimate, peaks[min(int(2 * allowed), len(peaks) - 1)] + 1e-3))
 
 
 @kernel

@@ -34,19 +34,17 @@ def untrained_network(preset: Preset, layout: Layout, n_classes: int, n_windows:
         return MLP(hidden=hidden, dropout=0.15, weight_decay=0.05, batch_size=batch_size, epochs=25)
     hidden = widest(layout.n_features, n_classes, 2_000)
     return MLP(
-        hidden=hidden, learning_rate=0.02, weight_decay=0.005, batch_size=batch_size, epochs=36
+        hidden=hidden, learning_rate=0.014, weight_decay=0.007, batch_size=batch_size, epochs=36
     )
 
 
 def widest(n_features: int, n_classes: int, max_parameters: int) -> tuple[int, int]:
-    """Two hidden layers within this many parameters, from 16-16 up to 96-64."""
-    fitting = (
-        width
-        for width in range(96, 16, -1)
-        if count_parameters([n_features, width, min(width, 64), n_classes]) <= max_parameters
-    )
-    width = next(fitting, 16)
-    return width, min(width, 64)
+    """Two hidden layers, the second two thirds as wide, from 96-64 down to 18-12."""
+    for third in range(32, 5, -1):
+        hidden = 3 * third, 2 * third
+        if count_parameters([n_features, *hidden, n_classes]) <= max_parameters:
+            break
+    return hidden
 
 
 def emphasis(layout: Layout) -> Float32s:

@@ -34,9 +34,7 @@ def survey(log: Log, roles: Roles, window_seconds: float | None, depth: int | No
     hops = _MOTION_FLOATS // (POSE_SIGNALS + len(axes)) if len(roles.pose) else _FEWEST_HOPS
     sensors = np.setdiff1d(np.arange(len(log.channels)), [*roles.pose, *moving])
     if window_seconds is None and not is_raw:
-        # One command a side shows a fault at once. Wheels that share a side take time to part.
-        is_direct = 1 <= len(axes) <= 2 and not len(sensors)
-        window_seconds = max(0.5 if is_direct else 1.0, 10 * usual.min())
+        window_seconds = max(_usual_window(len(axes), len(sensors)), 10 * usual.min())
     tick, hop_ticks, window_hops = _clock(usual.min(), window_seconds, depth, hops)
     window_ticks = hop_ticks * window_hops
     scaling = _robust_scaling(log.values[:, sensors], [log.channels[at] for at in sensors])
@@ -86,6 +84,13 @@ def _intervals(log: Log, channel: str) -> tuple[float, float]:
     require(len(steps), f"Channel {channel!r} needs values at two or more rising times.")
     long = float(np.quantile(steps, 0.9, method="lower"))
     return float(steps[steps <= 3 * long].mean()), long
+
+
+def _usual_window(n_axes: int, n_sensors: int) -> float:
+    """One command a side shows a fault at once. Those of wheels on one side take time to part."""
+    if n_sensors or not n_axes:
+        return 1.0
+    return 0.5 if n_axes <= 2 else 1.4
 
 
 def _clock(
