@@ -44,7 +44,7 @@ def run(bench: Bench) -> None:
                 table = _write(folder / "awkward.csv", X, y)
                 _race_fit(bench, job, table, at_least=2)
                 if os.name == "posix":
-                    _fit_and_predict(bench, "auto", job, table)
+                    _default_model(bench, job, table)
 
 
 def _small_inputs(bench: Bench, folder: Path) -> None:
@@ -73,24 +73,30 @@ def _large_inputs(bench: Bench, folder: Path) -> None:
     if bench.quick or os.name != "posix":
         return
     tenfold = _write(folder / "tenfold.csv", *_plant_rows(10 * rows))
-    for kind in ("mdt", "auto"):
-        limit = ["--max-steps=10"] if kind == "auto" else []  # a mixture would read dozens
-        small = _fit_and_predict(bench, kind, f"{rows:,} rows", usual, *limit)
-        large = _fit_and_predict(bench, kind, f"{10 * rows:,} rows", tenfold, *limit)
-        for name, cost in small.items():
-            record_growth(bench, f"plant {name}, {kind}, ten times the rows", cost, large[name])
+    model = usual.with_suffix(".npz")  # one model for both tables, so that only the rows grow
+    for kind, limit in {"mdt": [], "auto": ["--max-steps=10"]}.items():
+        for name in ("fit", "predict"):
+            job, costs = f"plant {name}, {kind}", []
+            for count, table in ((rows, usual), (10 * rows, tenfold)):
+                predict = faultscout_command("plant", "predict", model, table, *limit)
+                command, most = (
+                    (_fit_command(table, kind), 60) if name == "fit" else (predict, None)
+                )
+                costs.append(_record_cost(bench, f"{job}, {count:,} rows", command, most))
+            record_growth(bench, f"{job}, ten times the rows", *costs)
 
 
-def _fit_and_predict(
-    bench: Bench, kind: str, job: str, table: Path, *limit: str
-) -> dict[str, Cost]:
-    predict = faultscout_command("plant", "predict", table.with_suffix(".npz"), table, *limit)
-    costs = {"fit": measure(_fit_command(table, kind)), "predict": measure(predict)}
-    for name, cost in costs.items():
-        most = 60 if name == "fit" else None
-        bench.record(f"plant {name}, {kind}, {job}", cost.seconds, "s", at_most=most)
-        bench.record(f"plant {name}, {kind}, {job}, peak memory", cost.megabytes, "MB")
-    return costs
+def _default_model(bench: Bench, job: str, table: Path) -> None:
+    predict = faultscout_command("plant", "predict", table.with_suffix(".npz"), table)
+    _record_cost(bench, f"plant fit, auto, {job}", _fit_command(table, "auto"), 60)
+    _record_cost(bench, f"plant predict, auto, {job}", predict, None)
+
+
+def _record_cost(bench: Bench, job: str, command: list[object], most_seconds: float | None) -> Cost:
+    cost = measure(command)
+    bench.record(job, cost.seconds, "s", at_most=most_seconds)
+    bench.record(f"{job}, peak memory", cost.megabytes, "MB")
+    return cost
 
 
 def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
