@@ -76,7 +76,8 @@ def fit(
     check_outputs([out], [*tables, variables, travel])
     inputs = training.describe_inputs(variables, monitored, travel, speed)
     data = training.prepare(tables, label, episode, inputs)
-    remark("\n".join(data.notes))
+    glitches = training.glitch_notes(data, seed) if model == Kind.AUTO else []
+    remark("\n".join([*data.notes, *glitches]))
     with progress() as report:
         fitted = training.fit(data, model, seed, max_flash, report)
     save(fitted, out)

@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from faultscout.tables import EPISODE_NAMES, Table, check_data, choose_inputs, read_table
-from faultscout.tables.names import quote
+from faultscout.tables.names import quote, quote_all
 from faultscout.tables.quality import check_units
 from faultscout.tables.time_units import is_time_name
 from faultscout.tables.variables import Variables, read_variables
 from faultscout_base.arrays import Array, Ints
-from faultscout_base.checks import MAX_CLASSES, require
+from faultscout_base.checks import MAX_CLASSES, encode_labels, require
 from faultscout_base.progress import Progress
 from gcdt_core import AdaptiveTree, AutoModel, LayeredTree, MixedTree, PlantModel, Site
+from gcdt_core.glitches import without_glitches
 from gcdt_core.tree_model import TreeModel
 from gcdt_core.trimming import trim
 
@@ -90,6 +91,16 @@ def prepare(
     checks += check_units(table, names, units) + _label_notes(labels, columns["label"])
     notes = [*table.notes, *notes, *checks, _validation_note(episode, episodes is not None)]
     return TrainingTable(table.select(names), labels, episodes, monitored, site, columns, notes)
+
+
+def glitch_notes(data: TrainingTable, seed: int) -> list[str]:
+    """On the cells that `auto` will take as missing."""
+    values, names = np.asarray(data.inputs), data.inputs.columns
+    cleaned = without_glitches(values, encode_labels(data.labels, len(values))[1], seed)
+    counts = np.isnan(cleaned).sum(axis=0) - np.isnan(values).sum(axis=0)
+    columns = [name for name, count in zip(names, counts, strict=True) if count]
+    note = f"Taken as missing, being far from all other values: {counts.sum():,} of the cells in"
+    return [f"{note} {quote_all(columns)}."] if columns else []
 
 
 def fit(

@@ -140,3 +140,12 @@ def test_auto_falls_back_on_a_bare_tree_that_alone_fits(fit):
     model, _ = fit(plant_rows(), "--monitored=heat", "--model=auto", "--max-flash", budget)
     assert footprint(model).flash_bytes <= budget
     assert type(model).__name__ == "MixedTree"
+
+
+def test_glitches_that_auto_passes_over_are_named(run, tmp_path):
+    flow = np.random.default_rng(0).normal(size=200) + 5 * (np.arange(200) % 2)
+    flow[7] = -9999
+    rows = [f"{['normal', 'leak'][row % 2]},{value}" for row, value in enumerate(flow)]
+    (tmp_path / "t.csv").write_text("\n".join(["fault,flow", *rows]))
+    options = ["--label=fault", "--monitored=", "--out", tmp_path / "m.npz"]
+    assert "1 of the cells in 'flow'" in run("plant", "fit", tmp_path / "t.csv", *options).err
