@@ -1,5 +1,6 @@
 """Which of a log's channels a detector reads, and what part each plays."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -36,12 +37,12 @@ def assign_roles(
         len(pose_names) in (0, 1, 3), "pose must name x, y and the heading, or the heading alone."
     )
     require(len(set(parts)) == len(parts), "The pose and commands must all be different channels.")
-    rates = set() if keeps_rates else {name_key(f"{name}_dot") for name in pose_names}
+    rates = set() if keeps_rates else {f"{_stem(name)}dot" for name in pose_names}
     varies = [_varies(column) for column in log.values.T]
     channels = tuple(
         name
         for name, is_useful in zip(log.channels, varies, strict=True)
-        if name in parts or (is_useful and name_key(name) not in rates)
+        if name in parts or (is_useful and _stem(name) not in rates)
     )
     require(channels, "No channel of the log ever changes, so there is nothing to learn from.")
     require(
@@ -50,6 +51,11 @@ def assign_roles(
     )
     pose_indices = _indices(pose_names * 3 if len(pose_names) == 1 else pose_names, channels)
     return Roles(channels, pose_indices, _indices(command_names, channels))
+
+
+def _stem(name: str) -> str:
+    """A name without its unit, case or separators: "X Dot [m/s]" is "xdot"."""
+    return re.sub(r"[\[(].*|[\W_]", "", name_key(name))
 
 
 def _varies(column: Floats) -> bool:

@@ -145,3 +145,10 @@ def test_a_faint_fault_in_noisy_sensors_keeps_to_the_false_alarm_rate():
     detector = Detector().fit(Log.from_runs(runs))
     assert detector.evaluate(noise(98, 3_600, "normal")).false_alarms <= 3
     assert detector.evaluate(noise(99, 60, "drag")).missed_faults == 0
+
+
+@pytest.mark.parametrize("name", ["x_dot", "X Dot [m/s]"])
+def test_a_rate_of_the_pose_is_left_out_since_it_tells_the_heading(name):
+    log = drive(0)
+    log = with_values(log, np.c_[log.values, np.gradient(log["x"])], (*log.channels, name))
+    assert Detector().lay_out(log)[0] == log.channels[:-1]
