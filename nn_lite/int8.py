@@ -7,7 +7,6 @@
 Hidden layers then saturate at 0 and at their limit.
 """
 
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -91,7 +90,7 @@ def quantise(model: MLP) -> Int8MLP:
         limits=np.array(limits, np.int64),
         log_priors=np.rint(network.log_priors.clip(-100, 100) * scale).astype(np.int32),
     )
-    return Int8MLP(copy(model), integers)
+    return Int8MLP(model.snapshot(), integers)
 
 
 def _round_layer(

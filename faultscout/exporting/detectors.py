@@ -96,9 +96,9 @@ def _read(model: Detector, source: Any) -> Floats:
 
 def _real_type(layout: Layout) -> type:
     centres = layout.sensor_scaling.centre
-    if np.any(np.abs(centres) > _LARGEST) or np.any(centres != centres.astype(np.float32)):
+    if np.any(np.abs(centres) > _LARGEST) or _outgrows_floats(layout, layout.largest).any():
         return np.float64
-    return np.float64 if _outgrows_floats(layout, layout.largest).any() else np.float32
+    return networks.real_type_for_centres(centres)
 
 
 def _outgrows_floats(layout: Layout, sizes: Floats) -> Array:

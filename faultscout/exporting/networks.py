@@ -62,8 +62,11 @@ def network_program(model: MLP, int8: bool) -> Program:
 
 
 def real_type(model: MLP) -> type:
+    return real_type_for_centres(model.network_.scaling.centre)
+
+
+def real_type_for_centres(centre: Floats) -> type:
     """Doubles only for a column whose offset would swamp its changes in a float."""
-    centre = model.network_.scaling.centre
     with np.errstate(over="ignore"):
         return np.float32 if np.array_equal(centre, centre.astype(np.float32)) else np.float64
 

@@ -79,16 +79,17 @@ def prepare(
         )
 
     labels = table.labels(label)
+    classes, counts = np.unique(labels, return_counts=True)
     require(
-        (count := len(np.unique(labels))) <= MAX_CLASSES,
-        f"{table.source}: the column {label!r} has {count:,} classes; the limit is "
+        len(classes) <= MAX_CLASSES,
+        f"{table.source}: the column {label!r} has {len(classes):,} classes; the limit is "
         f"{MAX_CLASSES:,}. Give the column that names each row's condition as --label.",
     )
     episodes = table.labels(episode) if episode else _recordings(table, labels)
     checks = check_data(table.numbers(names), names, labels, episodes)
     units = [unit or table.row_unit(name) for name, unit in zip(names, site.units, strict=True)]
     site = replace(site, units=tuple(units))
-    checks += check_units(table, names, units) + _label_notes(labels, columns["label"])
+    checks += check_units(table, names, units) + _label_notes(classes, counts, columns["label"])
     notes = [*table.notes, *notes, *checks, _validation_note(episode, episodes is not None)]
     return TrainingTable(table.select(names), labels, episodes, monitored, site, columns, notes)
 
@@ -145,14 +146,13 @@ def _recordings(table: Table, labels: Array) -> Ints | None:
     return np.append(0, begins.cumsum()) if (begins != label_changes).any() else None
 
 
-def _label_notes(labels: Array, column: str) -> list[str]:
-    classes, counts = np.unique(labels, return_counts=True)
+def _label_notes(classes: Array, counts: Array, column: str) -> list[str]:
     if np.median(counts) == 1:
         return [
             f"Most labels in {quote(column)} occur only once. Check that it names conditions, "
             "and is no reading or identifier."
         ]
-    share = counts.max() / len(labels)
+    share = counts.max() / counts.sum()
     if not _DOMINANT_SHARE <= share < 1:
         return []
     return [

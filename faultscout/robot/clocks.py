@@ -5,15 +5,16 @@ import numpy as np
 from faultscout.tables import Table
 from faultscout.tables.names import quote
 from faultscout.tables.time_units import stated_unit
+from faultscout_base.arrays import Floats
 from faultscout_base.checks import require
 
 _ROWS_JUDGED = 5_000
 _SECONDS_SINCE_1970 = 1e9
 
 
-def require_telling_clock(table: Table, name: str) -> None:
+def require_telling_clock(table: Table, name: str, time: Floats) -> None:
     """Refuse an uptime that could be in any unit, and stamps too coarse for their samples."""
-    seconds, place = table.seconds(name)[:_ROWS_JUDGED], f"{table.source}: column {quote(name)}"
+    seconds, place = time[:_ROWS_JUDGED], f"{table.source}: column {quote(name)}"
     steps = np.diff(seconds)
     if not (steps > 0).any():
         return

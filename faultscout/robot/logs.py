@@ -46,6 +46,10 @@ class Columns(NamedTuple):
             rate=float(known["rate"]) if "rate" in known and not says_clock else self.rate,
         )
 
+    def check_rate(self) -> None:
+        if self.rate is not None:
+            check_number("--rate", self.rate, 1e-6, 1e6)
+
 
 class Choice(NamedTuple):
     """Which channels to learn from, as names or patterns; None for the usual."""
@@ -86,9 +90,10 @@ def read_training_log(paths: Sequence[Path], columns: Columns, choice: Choice) -
     channels, notes = choose_inputs(table, [*parts, *left_out, *unwanted], keep)
     if left_out:
         notes.append(f"Not used, as they tell where the robot is: {quote_all(left_out, 4)}.")
-    log, more_notes = _as_log(table, columns, channels, ())
+    runs, time = _runs_and_time(table, columns)
+    log, more_notes = _as_log(table, columns, runs, time, channels, ())
     if columns.time:
-        require_telling_clock(table, columns.time)
+        require_telling_clock(table, columns.time, time)
     remembered = {"label": columns.label, "run": columns.run, "time": columns.time}
     remembered["rate"] = None if columns.rate is None else repr(columns.rate)
     known = {part: name for part, name in remembered.items() if name}
@@ -104,7 +109,8 @@ def read_log(
     if not labelled:
         columns = columns._replace(label=None)
     columns = _resolved(table, columns, run_names(detector), labelled)
-    log, notes = _as_log(table, columns, detector.channels_, detector.classes_.tolist())
+    runs, time = _runs_and_time(table, columns)
+    log, notes = _as_log(table, columns, runs, time, detector.channels_, detector.classes_.tolist())
     return log, [*table.notes, *notes]
 
 
@@ -125,8 +131,8 @@ def _resolved(
     label = table.require(columns.label) if columns.label and not columns.label_ranges else None
     run = table.require(columns.run) if columns.run else table.find(*usual_runs)
     require(run is None or run != label, f"{run!r} cannot be both the label and the run.")
+    columns.check_rate()
     if columns.rate is not None:
-        check_number("--rate", columns.rate, 1e-6, 1e6)
         return columns._replace(label=label, run=run)
     clocks = ["time", *filter(is_time_name, table.columns), "date"]
     time = table.require(columns.time) if columns.time else table.find(*clocks)
@@ -153,19 +159,32 @@ def _ros_poses(names: Sequence[str]) -> list[list[str]]:
     return poses + [pose[2:] for pose in poses]
 
 
-def _as_log(
-    table: Table, columns: Columns, channels: Sequence[str], classes: Sequence[object]
-) -> tuple[Log, list[str]]:
-    files = np.repeat(np.arange(len(table.sheets)), [len(sheet) for sheet in table.sheets])
-    runs = files
+def _file_numbers(table: Table) -> Ints:
+    return np.repeat(np.arange(len(table.sheets)), [len(sheet) for sheet in table.sheets])
+
+
+def _runs_and_time(table: Table, columns: Columns) -> tuple[Ints, Floats]:
+    """Each row's run and seconds, in the order of the files."""
+    runs = _file_numbers(table)
     if columns.run:
-        runs = files + len(table.sheets) * table.codes(columns.run)
+        runs = runs + len(table.sheets) * table.codes(columns.run)
     time = _row_numbers(runs) / columns.rate if columns.rate else table.seconds(str(columns.time))
+    return runs, time
+
+
+def _as_log(
+    table: Table,
+    columns: Columns,
+    runs: Ints,
+    time: Floats,
+    channels: Sequence[str],
+    classes: Sequence[object],
+) -> tuple[Log, list[str]]:
     labels, rows, notes = None, _oldest_first(time, runs), []
     if columns.label:
         labels = table.labels(columns.label, known=classes)
     elif columns.label_ranges:
-        sources = [sheet.source for sheet in table.sheets]
+        files, sources = _file_numbers(table), [sheet.source for sheet in table.sheets]
         labels, covered = labels_from_ranges(columns.label_ranges, time, files, sources, classes)
         rows = np.flatnonzero(covered) if rows is None else rows[covered[rows]]
         if not covered.all():

@@ -10,7 +10,7 @@ import numpy as np
 
 from faultscout.robot.logs import Columns, run_names
 from faultscout.tables import SampleStream
-from faultscout_base.checks import check_number, require
+from faultscout_base.checks import require
 from ugv_sim import Detector, Event, State
 from ugv_sim.detection.headings import require_unit_of_training
 from ugv_sim.detection.scores import no_windows_advice
@@ -30,8 +30,7 @@ def watch(
 ) -> None:
     """Emit each event as soon as its sample has arrived. Each run gets a fresh monitor."""
     columns = columns.or_as_fitted(detector)
-    if columns.rate is not None:
-        check_number("--rate", columns.rate, 1e-6, 1e6)
+    columns.check_rate()
     clock = None if columns.rate else columns.time or "time"
     run = [columns.run] if columns.run else run_names(detector)
     stream = SampleStream(path, detector.channels_, clock, run, warn)
