@@ -32,4 +32,4 @@ def run(bench: Bench) -> None:
         grid = {f"model__{parameter}": values}
         search = GridSearchCV(pipeline, grid, cv=2, scoring="roc_auc", error_score="raise")
         accuracy = np.mean(search.fit(X[:900], y[:900]).predict(X[900:]) == y[900:])
-        bench.record(f"{name} in a searched pipeline", 100 * accuracy, "%", at_least=75)
+        bench.record(f"{name} in a searched pipeline", 100 * accuracy, "%", at_least=85)
