@@ -37,6 +37,14 @@ def let_ctrl_c_interrupt() -> None:
         signal.siginterrupt(signal.SIGINT, True)
 
 
+def duration(seconds: float) -> str:
+    """A length of time in the unit that suits it."""
+    for unit, size in (("days", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.3g} s"
+
+
 def json_line(data: Any) -> str:
     """One line of strict JSON, with null for NaN."""
     return json.dumps(_plain(data), allow_nan=False)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faultscout.console import remark
+from faultscout.console import duration, remark
 from faultscout.plant.readings import TestRows, knows_only_health
 from faultscout_base.arrays import Ints
 from faultscout_base.checks import number_labels
@@ -74,19 +74,12 @@ def replay(
     return Replayed(runs, courses, labels, truth, figures)
 
 
-def duration(seconds: float) -> str:
-    """A length of time in the unit that suits it."""
-    for unit, size in (("days", 86_400), ("h", 3_600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds:.3g} s"
-
-
 _LINES: dict[str, tuple[str, Callable[[float], str] | None]] = {
     "caught": ("faults caught", None),
     "named": ("faults named rightly", None),
     "seconds_to_trip": ("median time to the trip", duration),
     "seconds_to_diagnosis": ("median time to the right diagnosis", duration),
+    "false_trips": ("false trips", "{:,}".format),
     "false_trips_a_day": ("false trips a day", "{:,.2f}".format),
     "robot_seconds_a_day": ("robot time a day", duration),
     "faulty_rows_in_alarm": ("faulty rows in alarm", "{:.1%}".format),
@@ -96,16 +89,16 @@ _LINES: dict[str, tuple[str, Callable[[float], str] | None]] = {
 
 
 def describe_replay(figures: Figures) -> str:
-    return (
-        f"The watch over {duration(figures['seconds'])} ({duration(figures['healthy_seconds'])} "
-        "healthy), with a robot that reads only what it is asked for:"
-    )
+    span = f"{duration(figures['seconds'])} ({duration(figures['healthy_seconds'])} healthy)"
+    robot = ", with a robot that reads only what it is asked for"
+    return f"The watch over {span}{robot if figures['watch']['robot_seconds_a_day'] else ''}:"
 
 
 def event_table(figures: Figures) -> tuple[list[str], list[list[str]]]:
     ways = {"the watch": figures["watch"], "fixed rounds": figures["rounds"]}
     columns = {name: scores for name, scores in ways.items() if scores}
-    hidden = () if figures["knows_faults"] else ("named", "seconds_to_diagnosis")
+    hidden = [] if figures["knows_faults"] else ["named", "seconds_to_diagnosis"]
+    hidden += [] if figures["watch"]["robot_seconds_a_day"] else ["robot_seconds_a_day"]
     return ["", *columns], [
         [wording, *(_cell(scores, key, form) for scores in columns.values())]
         for key, (wording, form) in _LINES.items()

@@ -1,6 +1,7 @@
 """Which classes are found and which are taken for others: the same for plants and robots."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +21,8 @@ def confusion_blocks(
 
     Classes after the first `n_known` have no recall, since the model has no name for them.
     """
-    counts = np.asarray(confusion)
-    return [_matrix_plot(labels, counts), _recall_table(labels, counts, n_known or len(labels))]
+    counts, n_known = np.asarray(confusion), n_known or len(labels)
+    return [_matrix_plot(labels, counts, n_known), _recall_table(labels, counts, n_known)]
 
 
 def _recall_table(labels: Sequence[object], counts: Ints, n_known: int) -> HtmlTable:
@@ -36,19 +37,25 @@ def _recall_table(labels: Sequence[object], counts: Ints, n_known: int) -> HtmlT
     return HtmlTable(("class", "cases", "recall", "most often taken for"), rows)
 
 
-def _matrix_plot(labels: Sequence[object], counts: Ints) -> Plot:
-    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    names = [short_label(label) for label in labels]
-    side = min(2.4 + 0.22 * len(names) + 0.06 * max(map(len, names)), 8.0)
+def _matrix_plot(labels: Sequence[object], counts: Ints, n_known: int) -> Plot:
+    """A row for each class that occurs, and a column for each that was or should be diagnosed.
+
+    They may differ: a detector of health alone names a command, where the labels name a wheel.
+    """
+    is_true = counts.any(axis=1)
+    is_said = counts.any(axis=0) | (is_true & (np.arange(len(counts)) < n_known))
+    shares = 100 * counts[is_true][:, is_said] / counts[is_true].sum(axis=1, keepdims=True)
+    names = np.array([short_label(label) for label in labels])
+    side = min(2.4 + 0.22 * max(shares.shape) + 0.06 * max(map(len, names)), 8.0)
     with drawing(width=side + 0.3, height=side) as (figure, (axes,)):
         axes.imshow(shares, vmin=0, vmax=100, interpolation="none")
         axes.grid(False)
         axes.set(xlabel="diagnosed as", ylabel="true class")
-        if len(names) <= MOST_NAMED_CLASSES:
-            ticks = range(len(names))
-            axes.set_xticks(ticks, names, rotation=45, ha="right", rotation_mode="anchor")
-            axes.set_yticks(ticks, names)
-        if len(names) <= MOST_NUMBERED_CLASSES:
+        if max(shares.shape) <= MOST_NAMED_CLASSES:
+            slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+            axes.set_xticks(range(is_said.sum()), names[is_said], **slant)
+            axes.set_yticks(range(is_true.sum()), names[is_true])
+        if max(shares.shape) <= MOST_NUMBERED_CLASSES:
             for row, column in np.argwhere(shares >= 0.5):
                 share = shares[row, column]
                 color = "white" if share > 55 else "#1f2933"

@@ -25,7 +25,7 @@ _LEGEND = {
     "truly faulty": "#1f2933",
 }
 _HEALTHY, _NO_VERDICT, _OUT, _RIGHT, _WRONG, _UNKNOWN, _FAULTY = range(len(_LEGEND))
-_IN_HEADLINE = ("faults caught", "median time to the trip", "false trips a day", "robot time a day")
+_IN_HEADLINE = ("faults caught", "median time to the trip", "false trips", "robot time a day")
 _MOST_LINES = 100
 _THINNEST = 1 / 300  # of the plot's width, so that a short trip still shows
 

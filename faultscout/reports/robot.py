@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from faultscout.console import duration
 from faultscout.files import atomic_write
 from faultscout.reports.confusion import confusion_blocks
 from faultscout.reports.page import Block, Headline, HtmlTable, Plot, Section
@@ -18,7 +19,6 @@ from ugv_sim import Detector, Log, Scores
 from ugv_sim.detection.pipeline import Replay
 from ugv_sim.detection.scores import number_classes
 
-_HEADLINES = ("accuracy", "accuracy while driving", "median delay", "false alarms an hour")
 _UNDECIDED = ("unknown condition", "cannot tell", "no data", "warming up")  # verdicts -4 to -1
 _RUNS_SHOWN = 4
 _MOST_NAMED_CLASSES = 16
@@ -33,20 +33,32 @@ _COSTS = {
 
 
 def robot_sections(detector: Detector, log: Log, replay: Replay, scores: Scores) -> list[Section]:
-    rows, notes = figure_rows(scores), evaluation_notes(detector, scores)
-    headline = Headline({name: text for name, text in rows if name in _HEADLINES})
+    notes, table = evaluation_notes(detector, scores), figure_rows(scores)
+    summary: list[Block] = [*notes, _headline(scores), describe(detector)]
     over_time: list[Block] = [runs_plot(detector, log, replay)]
     if scores.delays_s is not None and len(scores.delays_s):
         over_time.append(_delay_plot(scores))
     return [
-        Section(
-            "Summary", [*notes, headline, describe(detector), HtmlTable(("figure", "value"), rows)]
-        ),
+        Section("Summary", [*summary, HtmlTable(("figure", "value"), table)]),
         Section(
             "Classes", confusion_blocks(scores.classes, scores.confusion, len(detector.classes_))
         ),
         Section("Over time", over_time),
     ]
+
+
+def _headline(scores: Scores) -> Headline:
+    """False alarms are a count in a stated time, since a short log says little about their rate."""
+    figures = {}
+    if scores.n_faults:
+        caught = scores.n_faults - (scores.missed_faults or 0)
+        figures["faults caught"] = f"{caught:,} of {scores.n_faults:,}"
+    if scores.median_delay_s is not None:
+        figures["median delay"] = duration(scores.median_delay_s)
+    if scores.healthy_hours:
+        healthy = duration(3_600 * scores.healthy_hours)
+        figures[f"false alarms in {healthy} of health"] = f"{scores.false_alarms:,}"
+    return Headline(figures | {"accuracy of single windows": f"{scores.accuracy:.1%}"})
 
 
 def runs_plot(detector: Detector, log: Log, replay: Replay) -> Plot:

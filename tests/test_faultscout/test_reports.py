@@ -52,6 +52,14 @@ def test_recall_names_the_commonest_mistake_and_skips_absent_classes():
     assert table.rows == [("a", "10", "60.0%", "c (30.0%)"), ("c", "5", "100.0%", "")]
 
 
+def test_the_matrix_has_no_empty_row_and_no_column_for_a_class_that_cannot_be_said():
+    counts = [[5, 1, 0, 0], [0, 0, 0, 0], [2, 0, 0, 0], [1, 9, 0, 0]]
+    plot, _ = confusion_blocks(["normal", "only said", "missed", "not learnt"], counts, n_known=3)
+    drawn = texts_in(plot.svg)
+    times_drawn = [drawn.count(name) for name in ("normal", "only said", "missed", "not learnt")]
+    assert times_drawn == [2, 1, 2, 1]
+
+
 def test_logarithmic_axes_show_plain_numbers():
     with drawing() as (figure, (axes,)):
         axes.loglog([10, 10_000], [2, 5])
