@@ -74,14 +74,14 @@ def _detectors(bench: Bench) -> None:
     test = simulate_fleet(Rosbot(), 5 if bench.quick else 100, seed=1)
     model = Detector(epochs=1 if bench.quick else None).fit(train)
     program = program_for(model, int8=True)
-    rows = program.harness.read(test)
+    rows = np.vstack(list(program.harness.read(test, print)))
     _whole(bench, "detector, float", model, False, rows[:1000])
     _whole(bench, "detector, int8", model, True, rows[:1000], (8192, 1024, 10_000))
     lost = model.evaluate(test).accuracy - model.evaluate(test, int8=True).accuracy
     bench.record("detector, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
     from faultscout.exporting.emulating import on_chip
 
-    wrong = check(program, rows, on_chip).mismatches
+    wrong = check(program, [rows], on_chip).mismatches
     bench.record(f"detector, int8, mismatches in {len(rows):,} samples", wrong, at_most=0)
     if not bench.quick:
         paper = Detector(preset="paper", epochs=1).fit(test)
@@ -94,11 +94,11 @@ def _real_detector(bench: Bench, name: str, folder: Path) -> None:
     model = Detector().fit(read_training_log([folder / "train.csv.gz"], columns, Choice()).log)
     test = read_log(model, [folder / "test.csv.gz"], columns)[0]
     program = program_for(model, int8=True)
-    rows = program.harness.read(test)
+    rows = np.vstack(list(program.harness.read(test, print)))
     _whole(bench, f"{name}, int8", model, True, rows[:500])
     lost = model.evaluate(test).accuracy - model.evaluate(test, int8=True).accuracy
     bench.record(f"{name}, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
-    wrong = check(program, rows).mismatches
+    wrong = check(program, [rows]).mismatches
     bench.record(f"{name}, int8, mismatches in {len(rows):,} samples on the host", wrong, at_most=0)
 
 

@@ -64,6 +64,7 @@ def export(
             check=check,
             chip=chip,
             progress=report,
+            warn=remark,
         )
     if as_json:
         say_json(_summary(result))

@@ -1,5 +1,6 @@
 """A model's whole on-line behaviour as C99, or a network as ONNX."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from faultscout.exporting.generation import arduino
 from faultscout.exporting.generation.chips import DEFAULT_CHIP, find_chip
 from faultscout.exporting.generation.kinds import footprint, kind_of, program_for
+from faultscout.exporting.generation.program import Warn
 from faultscout.exporting.generation.writing import Writer, check_name, write_files
 from faultscout.exporting.verification import checking
 from faultscout.exporting.verification.checking import Check
@@ -55,6 +57,7 @@ def export(
     check: Any = None,
     chip: str = DEFAULT_CHIP,
     progress: Progress = silent,
+    warn: Warn = warnings.warn,
 ) -> Export:
     """Write a model as C: NAME.h and NAME.c, with an example and a self-test.
 
@@ -78,6 +81,8 @@ def export(
         "atmega2560". The C is the same for all. A model that the chip cannot hold is refused.
     progress : callable, optional
         Called during the check with a stage's name, the work done and its total.
+    warn : callable, default warnings.warn
+        Takes each note on the file to check, such as a malformed line that was skipped.
 
     Returns
     -------
@@ -98,13 +103,13 @@ def export(
     check_name(name)
     if format == "onnx":
         require(not int8, "int8 is for C. Export ONNX without it.")
-        return _export_onnx(model, Path(folder) / f"{name}.onnx", check)
+        return _export_onnx(model, Path(folder) / f"{name}.onnx", check, warn)
     program, target = program_for(model, int8), find_chip(chip)
     obstacle = target.obstacle(program)
     require(not obstacle, f"This model does not fit: {obstacle}. Fit it again with --chip {chip}.")
     outcome, files = None, []
     if check is not None:
-        outcome = checking.check(program, program.harness.read(check), progress=progress)
+        outcome = checking.check(program, program.harness.read(check, warn), progress=progress)
     if not (outcome and outcome.mismatches):
         writer = Writer(program, name, target)
         texts = arduino.library_files(writer) if format == "arduino" else writer.all_files()
@@ -113,20 +118,21 @@ def export(
     return Export(files, *sizes, program.work, target.least_flash(program), outcome)
 
 
-def _export_onnx(model: Any, path: Path, check: Any) -> Export:
+def _export_onnx(model: Any, path: Path, check: Any, warn: Warn) -> Export:
     kind = kind_of(model)
     require(kind in ("MLP", "Detector"), "ONNX is for networks. Export this model as C.")
     from faultscout.exporting import onnx_format
 
-    if kind == "MLP":
-        network, rows = model, None if check is None else program_for(model).harness.read(check)
-    else:
-        from faultscout.exporting.generation.detectors import as_log
+    network = model if kind == "MLP" else model.network_
+    graph, outcome = onnx_format.onnx_bytes(network, model.classes_.tolist()), None
+    if check is not None:
+        if kind == "MLP":
+            parts = program_for(model).harness.read(check, warn)
+        else:
+            from faultscout.exporting.generation.detector_twin import read_logs
 
-        network = model.network_
-        rows = None if check is None else model.windows(as_log(model, check)).features
-    graph = onnx_format.onnx_bytes(network, model.classes_.tolist())
-    outcome = None if rows is None else onnx_format.check_onnx(network, graph, rows)
+            parts = (model.windows(log).features for log, _ in read_logs(model, check, warn))
+        outcome = onnx_format.check_onnx(network, graph, parts)
     contents = {} if outcome and outcome.mismatches else {path: graph}
     write_together(contents)
     return Export(list(contents), len(graph), check=outcome)

@@ -1,6 +1,8 @@
 """A float network as an ONNX graph, with its scaling and its rule for missing values."""
 
 import json
+from collections.abc import Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from onnx import TensorProto, checker, helper, numpy_helper
 
 from faultscout.exporting.generation import networks
 from faultscout.exporting.generation.program import Answers
-from faultscout.exporting.verification.checking import Check, compare
+from faultscout.exporting.verification.checking import Check, compare, joined
 from faultscout_base.arrays import Array
 from faultscout_base.checks import require
 from nn_lite import MLP
@@ -59,17 +61,20 @@ def onnx_bytes(model: MLP, classes: list[Any]) -> bytes:
     return file.SerializeToString()
 
 
-def check_onnx(model: MLP, graph: bytes, rows: Array) -> Check:
-    """Compare ONNX Runtime's answers with Python's."""
+def check_onnx(model: MLP, graph: bytes, parts: Iterable[Array]) -> Check:
+    """Compare ONNX Runtime's answers with Python's, on rows that come in parts."""
     import onnxruntime
 
-    require(len(rows), "There are no rows to check the export on.")
-    with np.errstate(over="ignore"):
-        cells: Array = rows.astype(networks.real_type(model))
     session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
-    probabilities, labels = session.run(["probabilities", "label"], {"input": cells})
-    found = Answers(labels[:, None], probabilities)
-    return compare(found, networks.float_answers(model, cells), networks.TOLERANCE)
+    outcomes = []
+    for rows in filter(len, parts):
+        with np.errstate(over="ignore"):
+            cells: Array = rows.astype(networks.real_type(model))
+        probabilities, labels = session.run(["probabilities", "label"], {"input": cells})
+        found = Answers(labels[:, None], probabilities)
+        outcomes.append(compare(found, networks.float_answers(model, cells), networks.TOLERANCE))
+    require(outcomes, "There are no rows to check the export on.")
+    return reduce(joined, outcomes)
 
 
 def _logits(graph: _Graph, model: MLP, real: np.dtype[Any]) -> str:

@@ -1,13 +1,18 @@
-"""What Python answers to the rows that runtime/detector_replay.c takes.
+"""The rows that runtime/detector_replay.c takes, and what Python answers to them.
 
 A row says whether it begins a run, and then has the seconds since the last row and the values.
 """
 
+from collections.abc import Iterator
+from os import PathLike
+from typing import Any
+
 import numpy as np
 
 from faultscout.exporting.generation import networks
-from faultscout.exporting.generation.program import EITHER, Answers
+from faultscout.exporting.generation.program import EITHER, Answers, Warn
 from faultscout_base.arrays import Array, Floats
+from faultscout_base.checks import require
 from nn_lite import quantise
 from nn_lite.network import probabilities
 from ugv_sim import Detector, Log
@@ -21,17 +26,42 @@ _DOUBT = 1e-4
 """A float detector's verdict is left to rounding if this much on a logit would change it."""
 
 
-def rows_of(log: Log, layout: Layout) -> Floats:
-    blocks = []
-    for run in log.split_runs():
-        has_time = np.isfinite(run.time)
-        seconds = np.full(len(run), np.nan)
-        seconds[has_time] = np.diff(run.time[has_time], prepend=run.time[has_time][:1])
-        # All long gaps mean the same, and the sum of short ones is exact in a double.
-        seconds = seconds.clip(-4 * layout.window_seconds, 4 * layout.window_seconds)
-        begins = np.arange(len(run)) == 0
-        blocks.append(np.column_stack([begins, seconds.astype(np.float32), run.values]))
-    return np.vstack(blocks)
+def read_logs(model: Detector, source: Any, warn: Warn) -> Iterator[tuple[Log, float | None]]:
+    """The detector's channels of a `Log` or a file, in parts that each lie within one run.
+
+    With each comes the time of the sample before it, or None if it begins a run.
+    """
+    if isinstance(source, Log):
+        yield from ((run, None) for run in source.select(model.channels_).split_runs())
+        return
+    require(isinstance(source, str | PathLike), "Check a detector on a Log, or on a log's path.")
+    from faultscout.robot_logs.reading import Columns, run_names
+    from faultscout.tables import SampleStream
+
+    columns = Columns().or_as_fitted(model)
+    clock = None if columns.rate else columns.time or "time"
+    stream = SampleStream(source, model.channels_, clock, run_names(model), warn)
+    last_run, last_time = None, None
+    for times, values, run in stream:
+        if times is None:
+            times = np.arange(stream.rows - len(values), stream.rows) / (columns.rate or 1)
+        elif np.sign(np.diff(times)).sum() < 0:  # it was saved newest first
+            times, values = times[::-1], values[::-1]
+        yield Log(times, values, tuple(model.channels_)), last_time if run == last_run else None
+        last_run, last_time = run, times[-1]
+    for note in stream.notes:
+        warn(note)
+
+
+def rows_of(run: Log, layout: Layout, time_before: float | None = None) -> Floats:
+    """Of one run, or of a part of one that follows a sample at `time_before`."""
+    has_time, seconds = np.isfinite(run.time), np.full(len(run), np.nan)
+    times = run.time[has_time]
+    seconds[has_time] = np.diff(times, prepend=times[:1] if time_before is None else time_before)
+    # All long gaps mean the same, and the sum of short ones is exact in a double.
+    seconds = seconds.clip(-4 * layout.window_seconds, 4 * layout.window_seconds)
+    begins = (np.arange(len(run)) == 0) & (time_before is None)
+    return np.column_stack([begins, seconds.astype(np.float32), run.values])
 
 
 def vectors(layout: Layout) -> Floats:

@@ -1,20 +1,20 @@
 """The program of a robot detector: sampling, features, the network and the alarm filter."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from faultscout.exporting.generation import detector_twin, networks, sensor_checks
 from faultscout.exporting.generation.baselines import CBaseline, c_baseline
-from faultscout.exporting.generation.program import Harness, Program, narrow
+from faultscout.exporting.generation.program import Harness, Program, Warn, narrow
 from faultscout_base.arrays import Array, Floats
-from faultscout_base.checks import InputError, require
+from faultscout_base.checks import InputError
 from faultscout_base.monitoring.alarms import CLEAR_MARGIN, TRICKLE, TRUSTED_WINDOWS
 from nn_lite.scaling import LIMIT
-from ugv_sim import Detector, Log
+from ugv_sim import Detector
 from ugv_sim.detection.runtime.features import QUIETEST
 from ugv_sim.detection.runtime.layout import Layout
 from ugv_sim.detection.runtime.novelty import (
@@ -86,7 +86,6 @@ def detector_program(model: Detector, int8: bool) -> Program:
             cell=real,
             tolerance=networks.TOLERANCE,
             rounds_rows=True,
-            restarts=lambda rows: np.flatnonzero(rows[:, 0]),
         ),
         code_bytes=network.code_bytes + sensor_checks.CODE_BYTES + novelty.code_bytes + code_bytes,
         ram_bytes=_state_bytes(model)
@@ -97,27 +96,17 @@ def detector_program(model: Detector, int8: bool) -> Program:
     )
 
 
-def as_log(model: Detector, source: Any) -> Log:
-    """A `Log`, or the one at a path, with the detector's channels."""
-    if isinstance(source, Log):
-        return source.select(model.channels_)
-    require(isinstance(source, str | Path), "Check a detector on a Log, or on a log's path.")
-    from faultscout.robot_logs.reading import Columns, read_log
-
-    return read_log(model, [Path(source)], Columns(), labelled=False)[0]
-
-
-def _read(model: Detector, source: Any) -> Floats:
-    log, layout = as_log(model, source), model.layout_
-    usual = np.array([np.median(np.abs(np.r_[0, row[np.isfinite(row)]])) for row in log.values.T])
-    if _real_type(model) is np.float32:
-        for channel in np.flatnonzero(_outgrows_floats(layout, usual)):
+def _read(model: Detector, source: Any, warn: Warn) -> Iterator[Floats]:
+    is_float, layout = _real_type(model) is np.float32, model.layout_
+    for log, time_before in detector_twin.read_logs(model, source, warn):
+        usual = np.array([np.median(np.abs(np.r_[0, v[np.isfinite(v)]])) for v in log.values.T])
+        for channel in np.flatnonzero(is_float & _outgrows_floats(layout, usual)):
             raise InputError(
                 f"Channel {model.channels_[channel]!r} lies near {usual[channel]:.3g}, where the "
                 "floats of this export cannot follow its changes. Give it relative to a nearby "
                 "origin, or fit on such values, which gives an export in doubles."
             )
-    return detector_twin.rows_of(log, layout)
+        yield detector_twin.rows_of(log, layout, time_before)
 
 
 def _novelty_part(model: Detector) -> CBaseline:

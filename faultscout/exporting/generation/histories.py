@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from faultscout.exporting.generation.program import EITHER, Answers, Program, narrow
+from faultscout.exporting.generation.program import EITHER, ROWS_A_RUN, Answers, Program, narrow
 from faultscout_base.arrays import Array, Floats
 from gcdt_core import PlantModel
 from gcdt_core.inspection.history import DOUBT, FARTHEST, History
@@ -14,7 +14,6 @@ from gcdt_core.inspection.running_figures import SPAN, WARM_UP
 
 _CODE_BYTES, _BYTES_A_VARIABLE = 1000, 24
 _TOLERANCE = 2e-3
-ROWS_A_RUN = 256  # of a check, which takes its rows for runs at the pace of training
 
 
 def with_history(program: Program, model: PlantModel) -> Program:
@@ -37,7 +36,6 @@ def with_history(program: Program, model: PlantModel) -> Program:
             tolerance=max(harness.tolerance, _TOLERANCE),
             rounds_rows=True,
             rows_are_independent=False,
-            restarts=lambda rows: np.arange(0, len(rows), ROWS_A_RUN),
             constants={**harness.constants, "REPLAY_ROWS_A_RUN": ROWS_A_RUN},
         ),
         code_bytes=program.code_bytes + _CODE_BYTES,

@@ -22,7 +22,7 @@ from faultscout.exporting.generation.program import (
     read_rows,
 )
 from faultscout.exporting.generation.watches import with_watch
-from faultscout_base.arrays import Array, Floats
+from faultscout_base.arrays import Array, Bools, Floats
 from gcdt_core import AutoModel, PlantModel
 from gcdt_core.cart.tree import likeliest
 
@@ -70,7 +70,7 @@ def inspection_program(model: PlantModel) -> Program:
             "inspection_replay.c",
             partial(_answer, model, steps),
             belief.vectors,
-            partial(read_rows, model.feature_names_in_, n_inputs, categories=site.categories),
+            partial(read_rows, model.feature_names_in_, n_inputs, site.categories),
             entry="tell",
             cell=belief.real,
             tolerance=belief.tolerance,
@@ -125,7 +125,12 @@ def _answer(model: PlantModel, steps: int, rows: Floats) -> Answers:
     return Answers(exact.reshape(len(rows), -1), np.hstack(floats))
 
 
-def _mark_close_calls(model: PlantModel, row: Floats, answer: Answers) -> None:
+def _mark_close_calls(model: PlantModel, rows: Floats, answers: Answers, doubted: Bools) -> None:
+    for index in np.flatnonzero(doubted.any(axis=1)):
+        _mark_row(model, rows[index], Answers(answers.exact[index], answers.approximate[index]))
+
+
+def _mark_row(model: PlantModel, row: Floats, answer: Answers) -> None:
     leanings = leanings_behind(model, row, answer)
     step = first_close_call(model, row, answer.exact[1::_EXACT_A_STEP], leanings)
     answer.exact[step * _EXACT_A_STEP :] = EITHER

@@ -62,7 +62,7 @@ def network_program(model: MLP, int8: bool) -> Program:
             "mlp_replay.c",
             partial(_answer, model, int8),
             partial(_vectors, model),
-            partial(read_rows, model.feature_names_in_, n_inputs),
+            partial(read_rows, model.feature_names_in_, n_inputs, {}),
             entry="predict",
             cell=real,
             tolerance=TOLERANCE,

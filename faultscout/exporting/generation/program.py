@@ -1,20 +1,24 @@
 """What each kind of model hands over to be written as C, checked and measured."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from faultscout_base import checks
-from faultscout_base.arrays import Array
+from faultscout_base.arrays import Array, Bools
 from faultscout_base.checks import require
 from gcdt_core.inspection.categories import Categories, number_words
 
 EITHER = -(2**31)
 """An exact answer that rounding decides, because the row lies on a boundary of a float model."""
+ROWS_A_RUN = 256
+"""A check of a plant model takes its rows for runs of this length, at the pace of training."""
+
+Warn: TypeAlias = Callable[[str], object]
 
 _DOUBLES_CODE_BYTES, _COMPARING_DOUBLES_BYTES = 2300, 400
 _POINTER_BYTES = 4
@@ -43,11 +47,11 @@ class Harness:
     source: str
     """The runtime file that defines `model_replay_state` and `model_replay`."""
     answer: Callable[[Array], Answers]
-    """Python's answers to (rows, cells) float64."""
+    """Python's answers to (rows, cells) float64, with no memory of any earlier rows."""
     vectors: Callable[[], Array]
     """A few rows for the self-test."""
-    read: Callable[[Any], Array]
-    """The rows of a user's table, or of their data in Python."""
+    read: Callable[[Any, Warn], Iterable[Array]]
+    """The rows of a user's table, or of their data in Python, a part at a time."""
     entry: str
     """The public function whose instructions are counted, without its prefix."""
     cell: type = np.float32
@@ -58,17 +62,10 @@ class Harness:
     """Whether Python gets its rows as the C does. A tree gives the same answer either way."""
     rows_are_independent: bool = False
     """Whether an answer depends on its own row alone, and not on a stream of earlier ones."""
-    restarts: Callable[[Array], Array] = lambda rows: np.zeros(0)
-    """The indices of the rows at which a stream starts again, with no memory of earlier ones."""
-    mark_close_calls: Callable[[Array, Answers], None] | None = None
-    """Given a row and Python's answers, sets those that rounding decides to EITHER. It is slow."""
+    mark_close_calls: Callable[[Array, Answers, Bools], None] = lambda rows, answers, doubted: None
+    """Sets the exact answers that rounding decides to EITHER. That is slow, so it is done only
+    for those that are marked as doubted."""
     constants: Mapping[str, int | float] = field(default_factory=dict)
-
-    def strike_close_calls(self, rows: Array, answers: Answers, chosen: Iterable[int]) -> None:
-        """Apply `mark_close_calls`, if there is one, to the answers to the `chosen` rows."""
-        if mark := self.mark_close_calls:
-            for index in chosen:
-                mark(rows[index], Answers(answers.exact[index], answers.approximate[index]))
 
     def cells(self, rows: Array) -> Array:
         """`rows` as the C gets them. A reading beyond the range of a float saturates."""
@@ -131,25 +128,28 @@ def table_bytes(tables: Mapping[str, Array]) -> int:
 
 
 def read_rows(
-    names: Sequence[str] | None, n_columns: int, source: Any, categories: Categories | None = None
-) -> Array:
+    names: Sequence[str] | None, n_columns: int, categories: Categories, source: Any, warn: Warn
+) -> Iterator[Array]:
     """A model's inputs from a path, array or data frame: by name, or else in order."""
     if isinstance(source, str | PathLike):
-        from faultscout.tables import read_table
+        from faultscout.tables import SampleStream, read_table
 
-        table = read_table(source)
-        names = names or table.columns
-        words = {names[column]: each for column, each in (categories or {}).items()}
-        rows = table.numbers(names, words)
-    else:
-        rows = checks.as_matrix(number_words(source, names, categories or {}), names)
-        checks.refuse_infinite(rows)
+        if names:
+            words = {names[column]: each for column, each in categories.items()}
+            stream = SampleStream(source, names, warn=warn, words=words, hold=True)
+            yield from (block.values for block in stream)
+            for note in stream.notes:
+                warn(note)
+            return
+        source = read_table(source)
+    rows = checks.as_matrix(number_words(source, names, categories), names)
+    checks.refuse_infinite(rows)
     require(
         rows.shape[1] == n_columns,
         f"The rows to check have {rows.shape[1]} columns. Without names to match them by, give "
         f"exactly the model's {n_columns}, in order.",
     )
-    return rows
+    yield rows
 
 
 def round_up(size: int, multiple: int) -> int:

@@ -21,11 +21,13 @@ def selftest_tables(program: Program) -> dict[str, Array]:
     cells = harness.cells(harness.vectors())
     rows = cells.astype(np.float64)
     answers = harness.answer(rows)
+    doubted = np.ones(answers.exact.shape, np.bool_)
     if not harness.rows_are_independent:
         judged = _last_changes(answers)
-        harness.strike_close_calls(rows, answers, judged)
+        doubted[np.setdiff1d(range(len(rows)), judged)] = False
+        harness.mark_close_calls(rows, answers, doubted)
         return _tables(cells[: judged[-1] + 1], _select(answers, judged), judged)
-    harness.strike_close_calls(rows, answers, range(len(rows)))
+    harness.mark_close_calls(rows, answers, doubted)
     for count in range(len(rows), 0, -1):
         kept = np.linspace(0, len(rows) - 1, count).astype(np.int64)
         tables = _tables(cells[kept], _select(answers, kept), np.arange(count))

@@ -45,7 +45,7 @@ def tree_program(model: DecisionTree) -> Program:
             "tree_replay.c",
             partial(_answer, model),
             partial(tree_vectors, tree, n_inputs),
-            partial(read_rows, model.feature_names_in_, n_inputs),
+            partial(read_rows, model.feature_names_in_, n_inputs, {}),
             entry="predict",
             cell=real,
             rows_are_independent=True,

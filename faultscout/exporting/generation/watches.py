@@ -8,10 +8,16 @@ from functools import partial
 import numpy as np
 
 from faultscout.exporting.generation import sensor_checks
-from faultscout.exporting.generation.histories import ROWS_A_RUN
 from faultscout.exporting.generation.plant_baselines import c_plant_baseline
-from faultscout.exporting.generation.program import EITHER, Answers, Harness, Program, narrow
-from faultscout_base.arrays import Array, Floats, Ints
+from faultscout.exporting.generation.program import (
+    EITHER,
+    ROWS_A_RUN,
+    Answers,
+    Harness,
+    Program,
+    narrow,
+)
+from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.monitoring.events import UNKNOWN_CONDITION, Event, State
 from gcdt_core import PlantModel
 from gcdt_core.watching import trips
@@ -116,19 +122,12 @@ def _tables(watch: Watch, real: type) -> dict[str, Array]:
 
 def _harness(harness: Harness, model: PlantModel) -> Harness:
     """Each row's exact answers end with the watch's verdict and its request."""
-    mark = harness.mark_close_calls
-
-    def mark_inspection(row: Array, answer: Answers) -> None:
-        if mark:
-            mark(row, Answers(answer.exact[:-2], answer.approximate))
-
     return replace(
         harness,
         answer=partial(_answer, harness, model),
         vectors=partial(_short_stream, harness.vectors),
-        mark_close_calls=mark_inspection,
+        mark_close_calls=partial(_mark_close_calls, harness, model),
         rows_are_independent=False,
-        restarts=lambda rows: np.arange(0, len(rows), ROWS_A_RUN),
         constants={
             **harness.constants,
             "REPLAY_ROWS_A_RUN": ROWS_A_RUN,
@@ -145,14 +144,26 @@ def _short_stream(vectors: Callable[[], Floats]) -> Floats:
 
 
 def _answer(harness: Harness, model: PlantModel, rows: Floats) -> Answers:
-    """Python's answers, with EITHER where a slight change of the watch's limits changes them."""
     exact, approximate = harness.answer(rows)
-    runs = np.split(harness.cells(rows), np.arange(ROWS_A_RUN, len(rows), ROWS_A_RUN))
-    bolder, warier = (
-        np.vstack([_replay(model, run, factor) for run in runs])
-        for factor in (1 - _CLOSE, 1 + _CLOSE)
-    )
-    return Answers(np.hstack([exact, np.where(bolder == warier, bolder, EITHER)]), approximate)
+    watched = [_replay(model, harness.cells(rows[run]), 1.0) for run in _runs(rows)]
+    return Answers(np.hstack([exact, np.vstack(watched)]), approximate)
+
+
+def _mark_close_calls(
+    harness: Harness, model: PlantModel, rows: Floats, answers: Answers, doubted: Bools
+) -> None:
+    """The watch's close calls are the answers that a slight change of its limits would change."""
+    inspected, watched = answers.exact[:, :-2], answers.exact[:, -2:]
+    harness.mark_close_calls(rows, Answers(inspected, answers.approximate), doubted[:, :-2])
+    for run in _runs(rows):
+        if doubted[run, -2:].any():
+            for factor in (1 - _CLOSE, 1 + _CLOSE):
+                other = _replay(model, harness.cells(rows[run]), factor)
+                watched[run][other != watched[run]] = EITHER
+
+
+def _runs(rows: Floats) -> list[slice]:
+    return [slice(start, start + ROWS_A_RUN) for start in range(0, len(rows), ROWS_A_RUN)]
 
 
 def _replay(model: PlantModel, rows: Array, factor: float) -> Ints:

@@ -4,6 +4,12 @@ static float model_sqrt(float x)
 #if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP)
     __asm__("vsqrt.f32 %0, %0" : "+t"(x));
     return x;
+#elif defined(__GNUC__) && defined(__aarch64__) && defined(__ARM_FP)
+    __asm__("fsqrt %s0, %s0" : "+w"(x));
+    return x;
+#elif defined(__GNUC__) && defined(__SSE_MATH__)
+    __asm__("sqrtss %0, %0" : "+x"(x));
+    return x;
 #else
     const float unit = 8388608.0f; /* 2^23 */
     float scale = 1.0f / unit, guess = 1.5f;

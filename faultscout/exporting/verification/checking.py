@@ -1,14 +1,22 @@
 """Comparing compiled C with Python, row by row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 
-from faultscout.exporting.generation.program import EITHER, Answers, Harness, Program
+from faultscout.exporting.generation.program import (
+    EITHER,
+    ROWS_A_RUN,
+    Answers,
+    Harness,
+    Program,
+    round_up,
+)
 from faultscout.exporting.verification.compiling import Runner, on_host
 from faultscout_base.arrays import Array
 from faultscout_base.checks import require
@@ -31,43 +39,57 @@ class Check(NamedTuple):
 
 def check(
     program: Program,
-    rows: Array,
+    parts: Iterable[Array],
     build: Callable[[Program, Array], AbstractContextManager[Runner]] = on_host,
     progress: Progress = silent,
 ) -> Check:
-    """Compare a block of rows at a time on each core, so that memory does not grow with them."""
-    require(len(rows), "There are no rows to check the export on.")
+    """Compare rows that come in parts, in memory that does not grow with them.
+
+    They wait in a temporary file, from which each core takes a block at a time. A model that
+    follows a stream starts afresh at each block, in the C and in Python alike.
+    """
     harness, total = program.harness, Check(0, 0, None, 0, 0.0)
-    with build(program, rows) as run, ThreadPoolExecutor(thread_count(-1)) as pool:
-        for part in pool.map(partial(_check_block, harness, run), _blocks(harness, rows)):
-            total = _joined(total, part)
-            progress("checking", total.rows_checked, len(rows))
+    with TemporaryDirectory(prefix="faultscout-") as folder:
+        path = Path(folder, "rows")
+        n_rows, width = _store(harness, parts, path)
+
+        def rows_from(start: int, count: int) -> Array:
+            cells = np.fromfile(path, np.float64, count * width, offset=8 * start * width)
+            return cells.reshape(-1, width)
+
+        first = rows_from(0, 1)
+        values_a_row = width + sum(answers.size for answers in harness.answer(first))
+        size = round_up(1 + _VALUES_A_BLOCK // values_a_row, ROWS_A_RUN)
+        with build(program, first) as run, ThreadPoolExecutor(thread_count(-1)) as pool:
+            for outcome in pool.map(
+                lambda start: _check_block(harness, run, rows_from(start, size)),
+                range(0, n_rows, size),
+            ):
+                total = joined(total, outcome)
+                progress("checking", total.rows_checked, n_rows)
     return total
 
 
-def _blocks(harness: Harness, rows: Array) -> list[Array]:
-    """A stream is cut only where it starts again."""
-    exact, approximate = harness.answer(_as_given(harness, rows[:1]))
-    row_size = rows.shape[1] + exact.size + approximate.size
-    wanted = np.arange(0, len(rows), max(_VALUES_A_BLOCK // row_size, 1))
-    if not harness.rows_are_independent:
-        starts = np.union1d([0], harness.restarts(rows)).astype(np.int64)
-        wanted = np.unique(starts[starts.searchsorted(wanted, "right") - 1])
-    return np.split(rows, wanted[1:])
+def _store(harness: Harness, parts: Iterable[Array], path: Path) -> tuple[int, int]:
+    """Write the rows as Python is to get them, in float64. Returns their count and width."""
+    n_rows = width = 0
+    with path.open("wb") as file:
+        for part in parts:
+            rows = harness.cells(part) if harness.rounds_rows else part
+            np.ascontiguousarray(rows, np.float64).tofile(file)
+            n_rows, width = n_rows + len(part), part.shape[1]
+    require(n_rows, "There are no rows to check the export on.")
+    return n_rows, width
 
 
-def _as_given(harness: Harness, rows: Array) -> Array:
-    return np.asarray(harness.cells(rows) if harness.rounds_rows else rows, np.float64)
-
-
-def _check_block(harness: Harness, run: Runner, block: Array) -> Check:
-    rows = _as_given(harness, block)
+def _check_block(harness: Harness, run: Runner, rows: Array) -> Check:
     found, expected = run(rows), harness.answer(rows)
-    harness.strike_close_calls(rows, expected, np.flatnonzero(_differ(found, expected).any(axis=1)))
+    harness.mark_close_calls(rows, expected, _differ(found, expected))
     return compare(found, expected, harness.tolerance)
 
 
-def _joined(earlier: Check, later: Check) -> Check:
+def joined(earlier: Check, later: Check) -> Check:
+    """The outcome on two sets of rows, one after the other."""
     first_mismatch = earlier.first_mismatch
     if first_mismatch is None and later.first_mismatch is not None:
         first_mismatch = earlier.rows_checked + later.first_mismatch

@@ -54,7 +54,7 @@ def run_tool(command: Sequence[str | Path], folder: Path) -> str:
     if done.returncode != 0:
         raise InputError(
             f"{shlex.join(map(str, command))} failed with status {done.returncode}:\n"
-            f"{done.stderr[:2000]}"
+            f"{(done.stderr + done.stdout)[:2000]}"
         )
     return done.stdout
 

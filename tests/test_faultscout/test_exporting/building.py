@@ -28,7 +28,7 @@ def compare(model, rows, int8=False, flags=("-O0",)):
         return on_host(program, rows, (*STRICT, "-pedantic", *flags))
 
     program = program_for(model, int8)
-    return check(program, program.harness.read(rows), run)
+    return check(program, program.harness.read(rows, pytest.fail), run)
 
 
 def assert_agrees(model, rows, int8=False):

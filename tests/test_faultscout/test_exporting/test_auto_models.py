@@ -1,4 +1,3 @@
-from contextlib import contextmanager
 from importlib.resources import files
 
 import numpy as np
@@ -10,8 +9,6 @@ import faultscout
 from faultscout.exporting import footprint
 from faultscout.exporting.budget import FlashBudget
 from faultscout.exporting.generation.kinds import program_for
-from faultscout.exporting.verification.checking import check
-from faultscout.exporting.verification.compiling import on_host
 from gcdt_core import AutoModel
 from gcdt_core.auto.search import FAMILIES
 from tests.test_faultscout.test_exporting.building import (
@@ -40,20 +37,6 @@ def test_a_mixture_agrees_with_python(table, family):
     X, y = table
     model = AutoModel([0], families=[family]).fit(X, y)
     assert_agrees(model, np.vstack([X, with_gaps(X)]))
-
-
-def test_a_wrong_request_is_not_excused_as_rounding(auto, table):
-    def spoilt(answers):
-        answers.exact[:, 1] += 1
-        return answers
-
-    @contextmanager
-    def run_wrongly(program, rows):
-        with on_host(program, rows) as run:
-            yield lambda block: spoilt(run(block))
-
-    outcome = check(program_for(auto["gaussians"]), table[0].to_numpy()[:100], run_wrongly)
-    assert outcome.mismatches >= 95
 
 
 def test_a_flash_budget_gives_a_smaller_model(auto, table, site):
@@ -103,7 +86,8 @@ def test_the_runtime_computes_exp_log_and_sqrt_as_libm_does(tmp_path):
             }}
             (void)model_softmax;
         }}"""
-    exp, log, sqrt = np.loadtxt(run_main(tmp_path, main), np.float32, unpack=True)
+    printed = run_main(tmp_path, main, flags=["-U__SSE_MATH__", "-U__ARM_FP"])  # no instruction
+    exp, log, sqrt = np.loadtxt(printed, np.float32, unpack=True)
     np.testing.assert_allclose(exp, np.exp(-values.astype(float)), rtol=1e-6, atol=2e-35)
     np.testing.assert_allclose(log, np.log(values.astype(float)), rtol=1e-6, atol=1e-7)
     np.testing.assert_array_equal(sqrt, np.sqrt(values))

@@ -1,4 +1,5 @@
 from copy import copy
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -83,7 +84,7 @@ def test_any_alarm_filter_agrees_on_any_rough_log(robot, alarm, seed, int8):
 def test_the_twin_of_the_c_is_the_detector_itself(robot, int8):
     robot = wary(robot)
     log, replay = roughened(drives(robot.channels_, 2), 2), program_for(robot, int8).harness
-    verdicts = replay.answer(replay.read(log)).exact[:, 0]
+    verdicts = replay.answer(np.vstack(list(replay.read(log, print)))).exact[:, 0]
     assert verdicts.tolist() == robot.replay(log, int8=int8).verdicts.tolist()
     assert set(verdicts) == {-4, -3, -2, -1, 0, 1, 2}
 
@@ -120,7 +121,7 @@ def test_the_default_five_class_detector_fits_a_small_chip(default_detector, fle
     assert built.ram_bytes <= stated.ram_bytes <= 1024
     assert built.most_instructions <= 10_000
     program = program_for(model, int8=True)
-    assert check(program, program.harness.read(log)[:3600], on_chip).mismatches == 0
+    assert check(program, islice(program.harness.read(log, print), 3), on_chip).mismatches == 0
 
 
 def test_no_sample_of_a_spectral_detector_has_all_the_work():
