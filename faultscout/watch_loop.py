@@ -63,6 +63,8 @@ class WatchLoop(Generic[AnyMonitor]):
         optional, hold = self.reading.get("optional", ()), self.reading.get("hold", False)
         wanted = Wanted(self.channels, self.clock, run_names, optional, hold, 1 / self.rate)
         dropped, has_verdict, advice = 0, False, self.advice
+        if source.is_link:  # kernels compile now, and not while samples queue up and grow old
+            self.new_monitor().push_many([0.0], np.full((1, len(self.channels)), np.nan))
         with open_source(source, wanted, self.timeout, emit, warn) as (samples, announcer):
             stream = SampleStream(
                 samples, self.channels, self.clock, run_names, warn, **self.reading

@@ -23,6 +23,10 @@ class Source(NamedTuple):
     publish: str | None = None
     ros_arguments: Sequence[str] = ()
 
+    @property
+    def is_link(self) -> bool:
+        return self.address == "ros2" or bool(_URL.match(self.address))
+
 
 @contextmanager
 def open_source(
@@ -41,12 +45,18 @@ def open_source(
     warn : callable
         Takes each message to the user.
     """
-    link = _link(source, wanted, warn)
-    if link is None:
+    require(
+        source.address == "ros2" or not source.ros_arguments, "--ros-args needs the source ros2."
+    )
+    if not source.is_link:
+        require(
+            source.publish is None, "--publish needs the source mqtt://..., mqtts://... or ros2."
+        )
         path = Path(source.address)
         with Announcer(emit, 0 if path.is_file() or path.is_dir() else timeout) as announcer:
             yield path, announcer
         return
+    link = _link(source, wanted, warn)
 
     def emit_and_publish(event: dict[str, Any]) -> None:
         emit(event)
@@ -65,7 +75,7 @@ def open_source(
                 warn(note)
 
 
-def _link(source: Source, wanted: Wanted, warn: Callable[[str], None]) -> Link | None:
+def _link(source: Source, wanted: Wanted, warn: Callable[[str], None]) -> Link:
     address, publish, ros_arguments = source
     if address == "ros2":
         try:
@@ -76,14 +86,10 @@ def _link(source: Source, wanted: Wanted, warn: Callable[[str], None]) -> Link |
                 "Source ROS's setup.bash, and run FaultScout with the Python that ROS uses."
             ) from None
         return RosLink(wanted, publish, ros_arguments, warn)
-    require(not ros_arguments, "--ros-args needs the source ros2.")
-    if _URL.match(address):
-        broker = parse_address(address)
-        from faultscout.links.mqtt import MqttLink
+    broker = parse_address(address)
+    from faultscout.links.mqtt import MqttLink
 
-        return MqttLink(broker, wanted, publish, warn)
-    require(publish is None, "--publish needs the source mqtt://..., mqtts://... or ros2.")
-    return None
+    return MqttLink(broker, wanted, publish, warn)
 
 
 @contextmanager
