@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from benchmarks._studies import read_study
 from benchmarks.harness import Bench
 from faultscout.reports import plant_plots
 from faultscout.reports.plots import drawing, png, short_label
-from faultscout.tables import read_table
 from faultscout.tables.variables import read_variables
 from faultscout_base.arrays import Array, Bools
 from faultscout_base.episodes import episode_numbers, hold_out
@@ -57,16 +57,13 @@ def _stand_in(seed: int, every: int) -> SplitStudy:
 
 def _public(folder: Path) -> Iterator[SplitStudy]:
     """The test file is fixed, so a seed chooses only the validation episodes."""
-    variables = read_variables(folder / "variables.csv")
-    names = variables.names
-    floor = names, [names.index(name) for name in variables.monitored], variables.site
-    train, test = (read_table(folder / f"{part}.csv.gz") for part in ("train", "test"))
-    X, y = train.numbers(names), train.labels("fault")
-    codes = np.unique(y, return_inverse=True)[1]
-    episodes = episode_numbers(train.labels("episode"), codes)
+    variables, study = read_variables(folder / "variables.csv"), read_study(folder)
+    floor = variables.names, study.monitored, variables.site
+    codes = np.unique(study.y, return_inverse=True)[1]
+    episodes = episode_numbers(study.episodes, codes)
     for seed in SEEDS:
         validation = hold_out(episodes, codes, LayeredTree.validation_share, seed)
-        yield SplitStudy(*floor, X, y, validation, test.numbers(names), test.labels("fault"))
+        yield SplitStudy(*floor, study.X, study.y, validation, study.test_X, study.test_y)
 
 
 def _fit_trees(study: SplitStudy) -> dict[str, PlantModel]:

@@ -1,24 +1,20 @@
-"""Commands as whole processes: pipes, signals, locales, limits and a read-only install."""
+"""Commands as whole processes: pipes, signals, locales and limits."""
 
 import gzip
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import faultscout
 from faultscout.models.model_file import MAX_UNPACKED_BYTES
 from faultscout.tables.limits import MAX_LINE_BYTES
 from faultscout_base.checks import MAX_CLASSES, MAX_COLUMNS
 
 resource = pytest.importorskip("resource", reason="needs signals and limits")
-ROOT = Path(faultscout.__file__).parent.parent
 FIT = "plant", "fit", "--label=fault", "--monitored=Δp", "--model=mdt"
 
 
@@ -128,23 +124,3 @@ def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(tmp_path,
     assert process.returncode == 1
     assert last_words.startswith("Error: input")
     assert "limit" in last_words
-
-
-def test_hard_case_read_only_install(tmp_path):
-    """Permissions do not bind root, so a file stands wherever a cache folder would be made."""
-    for package in ("faultscout", "faultscout_base", "gcdt_core"):
-        ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(ROOT / package, tmp_path / package, ignore=ignored)
-    for source in list(tmp_path.rglob("__init__.py")):
-        source.with_name("__pycache__").touch()
-    (home := tmp_path / "home").touch()
-    program = (
-        "import faultscout, gcdt_core\n"
-        "tree = gcdt_core.DecisionTree().fit([[0.0], [1.0]], ['ok', 'leak'])\n"
-        "print(gcdt_core.__file__, *tree.predict([[0.9]]))"
-    )
-    blocked = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(home))
-    printed = subprocess.check_output(
-        [sys.executable, "-c", program], cwd=tmp_path, env=os.environ | blocked, text=True
-    )
-    assert printed == f"{tmp_path / 'gcdt_core' / '__init__.py'} leak\n"

@@ -31,15 +31,8 @@ def test_a_simulated_log_needs_no_description(run, folder):
     assert figures["false_alarms"] <= 1
     assert figures["n_parameters"] <= 2_000
     assert report.read_text(encoding="utf-8").count("<figure>") == 3
-    assert faultscout.load(folder / "model.npz").channels_ == (
-        "x",
-        "y",
-        "theta",
-        "u1",
-        "u2",
-        "u3",
-        "u4",
-    )
+    channels = faultscout.load(folder / "model.npz").channels_
+    assert channels == ("x", "y", "theta", "u1", "u2", "u3", "u4")
 
 
 def test_the_papers_recipe_has_its_parameter_count(run, folder):
@@ -71,9 +64,7 @@ def test_a_sweep_writes_its_table_and_picture(run, folder):
     assert (folder / "sweep.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_sweep_is_the_same_here_on_threads_and_on_a_cluster(run, folder, monkeypatch):
-    from distributed import LocalCluster
-
+def test_a_sweep_is_the_same_here_on_threads_and_on_a_cluster(run, folder, scheduler, monkeypatch):
     monkeypatch.setattr("faultscout.robot.sweep.find_spec", lambda name: None)  # no emulator
     log = simulate_fleet(PaperVehicle(), 8, seconds=8)
     with ThreadPoolExecutor(2) as pool:
@@ -85,8 +76,7 @@ def test_a_sweep_is_the_same_here_on_threads_and_on_a_cluster(run, folder, monke
         run(*command, "--out", folder, *options)
         return pl.read_csv(folder / "sweep.csv").drop("median_latency_us", "p99_latency_us")
 
-    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        assert table("--scheduler", cluster.scheduler_address).equals(table())
+    assert table("--scheduler", scheduler).equals(table())
 
 
 def test_a_model_of_another_kind_is_refused(run, folder):

@@ -80,11 +80,8 @@ def test_a_robot_that_cannot_keep_up_is_pointed_out(run, tmp_path):
     assert "Lower route_speed" in outcome.err
 
 
-def test_a_cluster_writes_the_same_log(run, tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_a_cluster_writes_the_same_log(run, tmp_path, scheduler):
     command = "robot", "simulate", "--vehicle", "rosbot", *SMALL
     run(*command, "--out", "here.csv")
-    local = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_port": 0, "processes": False}
-    with distributed.LocalCluster(n_workers=1, dashboard_address="127.0.0.1:0", **local) as cluster:
-        run(*command, "--out", "there.csv", "--scheduler", cluster.scheduler_address)
+    run(*command, "--out", "there.csv", "--scheduler", scheduler)
     assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
