@@ -13,7 +13,7 @@ import polars as pl
 
 from faultscout.tables.parsing.cells import STATUS_WORDS, is_word_value, split_cell_unit
 from faultscout.tables.parsing.clocks import NumericClock, stated_unit, usual_clock
-from faultscout.tables.parsing.dates import COMPACT_DATE, TIME_OF_DAY, DateClock
+from faultscout.tables.parsing.dates import COMPACT_DATE, TIME_OF_DAY, DateClock, ShortCompactClock
 from faultscout.tables.parsing.names import Names, quote, shared_names, tidy, unescape_formula
 from faultscout.tables.parsing.numbers import Notation, holds_numbers
 from faultscout_base.arrays import Floats, Ints
@@ -24,6 +24,7 @@ _DATE_ALONE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}")
 _NUMERIC_HOUR = re.compile(r"\d{1,6}|0[.,]\d+")  # 134500, or a fraction of a day
 _COMPACT_DAY = re.compile(r"(19|20)\d\d[01]\d[0-3]\d")
 _DATE_AND_TIME = re.compile(_DATE_ALONE.pattern + r"\D{1,2}\d\d?:\d\d")
+_TextClock = DateClock | ShortCompactClock
 
 
 @dataclass(eq=False)
@@ -37,7 +38,7 @@ class TableSource:
     mark: str | None = None  # the decimal mark that the first rows prove
     units: dict[str, str] = field(default_factory=dict)
     notations: dict[str, Notation] = field(default_factory=dict)
-    clocks: dict[tuple[str, str], NumericClock | DateClock] = field(default_factory=dict)
+    clocks: dict[tuple[str, str], NumericClock | _TextClock] = field(default_factory=dict)
     start: float | None = None  # when the recording began, where the file says so
     notes: list[str] = field(default_factory=list)
     missing_words: dict[str, Counter[str]] = field(default_factory=dict)
@@ -216,14 +217,18 @@ class Sheet:
             self.source.clocks[column, unit] = clock
         return seconds
 
-    def _new_clock(self, column: str, unit: str) -> NumericClock | DateClock:
+    def _new_clock(self, column: str, unit: str) -> NumericClock | _TextClock:
         first, parts = self.first_text(column), self.clock_columns(column)
         is_day = "date" in name_key(column) and _COMPACT_DAY.fullmatch(first)
         is_dated = len(parts) == 2 or is_day or COMPACT_DATE.fullmatch(first)
         if self.holds_numbers(column) and not is_dated:
             date = self.names.find("date")
             has_day_apart = date and date != column and self.holds_numbers(date)
-            may_be_hour = not unit and self.is_bare(column) and _NUMERIC_HOUR.fullmatch(first)
+            is_bare = not unit and self.is_bare(column)
+            may_be_date = is_bare and ShortCompactClock.may_read(first)
+            if may_be_date and (clock := ShortCompactClock.of(self.strings(column))):
+                return clock
+            may_be_hour = is_bare and _NUMERIC_HOUR.fullmatch(first)
             require(
                 not (has_day_apart and may_be_hour),
                 f"{self.source.name}: column {quote(column)} may be a time of day, as a number "
@@ -232,7 +237,7 @@ class Sheet:
             return NumericClock(column, split_cell_unit(first)[1] or self.unit(column), unit)
         return DateClock(self.unit(parts[0]) or unit)
 
-    def _dated_seconds(self, column: str, clock: DateClock) -> Floats:
+    def _dated_seconds(self, column: str, clock: _TextClock) -> Floats:
         text, *time_of_day = map(self.strings, self.clock_columns(column))
         if time_of_day:
             text = text + " " + time_of_day[0]

@@ -19,6 +19,7 @@ from faultscout.tables.historians.arranging import Arranger
 from faultscout.tables.historians.holding import TagHolder
 from faultscout.tables.limits import MAX_LINE_BYTES, MAX_TITLE_LINES
 from faultscout.tables.parsing.clocks import may_be_days
+from faultscout.tables.parsing.dates import ShortCompactClock
 from faultscout.tables.parsing.names import quote_all
 from faultscout.tables.reading import read_sheet
 from faultscout.tables.runs import ROWS_TO_JUDGE, refuse_interleaving
@@ -192,7 +193,9 @@ class SampleStream:
         found = [name for name in self.channels if sheet.names.find(name)]
         clock = self._clock(sheet)
         stamps = sheet.numbers(clock) if clock and sheet.is_bare(clock) else np.empty(0)
-        if len(stamps) == 1 and may_be_days(stamps[0]):
+        if len(stamps) == 1 and (
+            may_be_days(stamps[0]) or ShortCompactClock.may_read(str(stamps[0]))
+        ):
             return False
         if isinstance(parser, RecordParser):
             return bool(found)

@@ -13,7 +13,7 @@ from faultscout_base.names import name_key, split_unit
 EPISODE_NAMES = ("episode", "run", "episode_id", "run_id")
 DAY = 86_400
 _LOGGING_STEPS = np.array([5, 10, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600])
-_STAMPS_JUDGED = 1_000
+STAMPS_JUDGED = 1_000
 _PER_SECOND = {
     **dict.fromkeys(["s", "sec", "secs", "seconds"], 1.0),
     **dict.fromkeys(["ms", "msec", "millis", "milliseconds"], 1e3),
@@ -54,7 +54,7 @@ _FINE_COUNTS = {
     (5e14, 1e17): Scale(1e6),
 }
 _MILLISECONDS_SINCE_1970 = (9e11, 2.5e12)
-_WEEKS = 2e6  # seconds; no samples lie so far apart, so such steps are nanoseconds
+WEEKS = 2e6  # seconds; no samples lie so far apart, so such steps are nanoseconds
 
 
 def _words(name: str) -> list[str]:
@@ -106,7 +106,7 @@ class NumericClock:
 
     def seconds(self, stamps: Floats) -> Floats:
         if not self._is_stated and len(self._first) < 4 and np.isfinite(stamps).any():
-            self._first = np.union1d(self._first, stamps[np.isfinite(stamps)][:_STAMPS_JUDGED])
+            self._first = np.union1d(self._first, stamps[np.isfinite(stamps)][:STAMPS_JUDGED])
             step = float(np.median(np.diff(self._first))) if len(self._first) > 1 else np.nan
             self._scale = _guess_scale(self._first, step, self._is_date)
             self._decimals = 0 if step * DAY > 0.99 else 4
@@ -128,11 +128,11 @@ def _guess_scale(stamps: Floats, step: float, is_date: bool) -> Scale:
             return scale
     # An uptime in nanoseconds is as large as a date in milliseconds after a quarter of an hour.
     # Its steps are even, and no whole number of what would be minutes.
-    is_even = step >= _WEEKS and np.median(np.abs(np.diff(stamps) - step)) < step / 10
+    is_even = step >= WEEKS and np.median(np.abs(np.diff(stamps) - step)) < step / 10
     is_uptime = is_even and 1_000 < step % 60_000 < 59_000
     if _MILLISECONDS_SINCE_1970[0] < size < _MILLISECONDS_SINCE_1970[1] and not is_uptime:
         return Scale(1e3)
-    return Scale(1e9 if step >= _WEEKS else 1)
+    return Scale(1e9 if step >= WEEKS else 1)
 
 
 def _step_in_days(stamps: Floats, step: float) -> bool:

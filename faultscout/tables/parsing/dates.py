@@ -1,11 +1,12 @@
 """Dates, times of day and durations in the usual spellings."""
 
 import re
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from faultscout.tables.parsing.clocks import DAY
+from faultscout.tables.parsing.clocks import DAY, STAMPS_JUDGED, WEEKS
 from faultscout.tables.parsing.names import quote
 from faultscout_base.arrays import Floats
 
@@ -41,6 +42,40 @@ _LATEST_CLOCK = 38 * 3_600  # 24:00 in the westernmost zone, and some
 _ISO_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%+")
 TIME_OF_DAY = re.compile(r"\d+:\d\d(:\d\d)?([.,:]\d+)?( ?[AP]M)?", re.IGNORECASE)
 COMPACT_DATE = re.compile(r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d([0-5]\d(\d{3}|\.\d+)?)?")
+_SHORT_COMPACT_DATE = re.compile(r"\d{5,6}[0-2]\d[0-5]\d[0-5]\d(\.\d+)?")
+
+
+class ShortCompactClock(NamedTuple):
+    """Turns stamps such as 240131134500, whose year has two digits, into seconds."""
+
+    order: str
+
+    @staticmethod
+    def may_read(stamp: str) -> bool:
+        return _SHORT_COMPACT_DATE.fullmatch(stamp) is not None
+
+    @classmethod
+    def of(cls, text: pl.Series) -> Self | None:
+        """The clock that reads these stamps, or None if they are likelier a count.
+
+        The year comes first, unless another order puts the rows closer together.
+        """
+        text = text.drop_nulls()
+        first = text.head(STAMPS_JUDGED).cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+        if len(first) > 1 and np.median(np.abs(np.diff(first))) >= WEEKS:  # nanoseconds of uptime
+            return None
+        spans = {}
+        for clock in map(cls, ("%y%m%d", "%d%m%y", "%m%d%y")):
+            seconds = clock.seconds(text)
+            if np.isnan(seconds).mean() < 0.1:
+                spans[clock] = np.isnan(seconds).sum(), np.nanmax(seconds) - np.nanmin(seconds)
+        return min(spans, key=spans.__getitem__, default=None)
+
+    def seconds(self, text: pl.Series) -> Floats:
+        """Seconds since 1970; NaN for what is no time."""
+        text = text.str.strip_chars().str.replace(r"^\d{11}\b", "0$0")  # a number drops its zero
+        moments = text.str.to_datetime(f"{self.order}%H%M%S%.f", strict=False, time_unit="us")
+        return moments.to_physical().to_numpy() / 1e6
 
 
 class DateClock:

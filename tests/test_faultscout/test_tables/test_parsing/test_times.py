@@ -59,6 +59,10 @@ class TestBothReaders:
             "%Y%m%d%H%M%S",
             "%Y%m%d%H%M%S000",
             "%Y%m%d%H%M",
+            "%y%m%d%H%M%S",
+            "%y%m%d%H%M%S.000",
+            "%d%m%y%H%M%S",
+            "%m%d%y%H%M%S",
             "%Y%m%d_%H%M%S",
             "%Y%m%d %H:%M:%S",
             "%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)",
@@ -95,6 +99,8 @@ class TestBothReaders:
                 17e8 + np.arange(5) ** 3 * 1e4,
             ),
             ("time", 17 * 10**11 + np.arange(5) * 10**7, 1_700 + STEPS),
+            ("time", 101_010 * 10**6 + np.arange(3) * 10**7, 101.01 + STEPS[:3]),  # no dates
+            ("time_us", [240_112_235_900, 240_112_235_901], [240_112.2359, 240_112.235901]),
             ("time", ["24-01-12 23:59", "24-01-13 00:00"], SECONDS[:2]),
             ("time", 45_000 + STEPS, 45_000 + STEPS),
             ("Date", 25_569 + 20_000 + np.arange(5) / 4, (20_000 + np.arange(5) / 4) * 86_400),
@@ -146,6 +152,15 @@ class TestBothReaders:
 def test_parquet_times_of_day_keep_their_fractions(tmp_path):
     pl.DataFrame({"t": [time(0, 1, 0, 250_000)], "a": [1]}).write_parquet(tmp_path / "log")
     assert from_table(tmp_path / "log", "t").tolist() == [60.25]
+
+
+@pytest.mark.parametrize("kind", [int, float])
+@pytest.mark.parametrize("spelling", ["%y%m%d%H%M%S", "%Y%m%d%H%M%S"])
+def test_dates_that_are_stored_as_numbers(tmp_path, spelling, kind):
+    records = [{"t": kind(moment.strftime(spelling)), "a": 1} for moment in MOMENTS]
+    pl.DataFrame(records).write_parquet(tmp_path / "log")
+    assert from_table(tmp_path / "log", "t").tolist() == SECONDS.tolist()
+    assert from_stream([records], "t").tolist() == SECONDS.tolist()
 
 
 def test_excel_durations_go_past_a_day(tmp_path):
