@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from faultscout_base.jit.kernels import COMPILED
 from faultscout_base.jit.products import NO_FLOOR, multiply
 from nn_lite import count_parameters
 from nn_lite.gradients import TrainingSet, batch_gradient, draw_dropout, drop, empty_buffers
@@ -31,6 +32,17 @@ def test_products_match_numpy_and_stay_inside_their_output(rows, inner, columns,
     expected = start + left.astype(float) @ right
     assert fenced[1:-1] == pytest.approx(expected.clip(min=0) if relu else expected, abs=1e-4)
     assert (fenced[[0, -1]] == 7).all()
+
+
+@given(st.integers(1, 40), st.integers(1, 300), seeds)
+def test_a_row_alone_gives_the_bits_that_it_gives_in_a_batch(inner, columns, seed):
+    rng = np.random.default_rng(seed)
+    left, right = (rng.normal(size=s).astype(np.float32) for s in [(9, inner), (inner, columns)])
+    left, start = left.clip(min=0), rng.normal(size=columns).astype(np.float32)
+    batch, alone = (np.empty((rows, columns), np.float32) for rows in (9, 1))
+    multiply(left, right, start, batch, np.float32(0))
+    multiply(left[:1], right, start, alone, np.float32(0))
+    assert alone[0] == pytest.approx(batch[0], rel=0, abs=0 if COMPILED else 1e-4)
 
 
 @given(all_widths, st.integers(1, 20), st.sampled_from([0, 0.3]), seeds)
