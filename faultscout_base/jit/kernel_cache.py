@@ -14,6 +14,7 @@ import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
+from numba.core.runtime import rtsys
 
 
 class KernelCache(FunctionCache):
@@ -23,6 +24,11 @@ class KernelCache(FunctionCache):
         super().__init__(compiled.py_func)
         name = f"{compiled.__module__}.{compiled.__name__}"
         self._cache_file = _Entries(self._cache_path, name, lambda: _ingredients(compiled, set()))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import all that it can compile, of which machine code needs none."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
 
 class _Entries(IndexDataCacheFile):

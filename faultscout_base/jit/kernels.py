@@ -1,7 +1,6 @@
 """The one way to Numba. Where Numba is absent, the same source runs as plain Python."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, overload
 
@@ -10,11 +9,12 @@ try:
 except ImportError:
     COMPILED = False
 else:
-    from faultscout_base.jit.kernel_cache import KernelCache
+    from faultscout_base.jit.kernel_dispatcher import Kernel
 
     COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 # Enough to vectorise sums. Full fastmath would also assume that no value is NaN or infinite.
 _REORDER_SUMS = {"reassoc": True, "contract": True, "nsz": True}
@@ -40,18 +40,27 @@ def kernel(
         return partial(kernel, inline=inline, fastmath=fastmath, allocates=allocates)
     if not COMPILED:
         return function
-    compiled = numba.njit(  # type: ignore[call-overload]
-        nogil=True,
-        error_model="numpy",
-        inline="always" if inline and allocates else "never",
-        forceinline=inline and not allocates,
-        fastmath=_REORDER_SUMS if fastmath else False,
-        no_cfunc_wrapper=True,
-        _nrt=allocates,
-    )(function)
-    with suppress(RuntimeError):  # no writable folder: compile in each process
-        compiled._cache = KernelCache(compiled)
-    return compiled
+    options = {
+        "nopython": True,
+        "nogil": True,
+        "error_model": "numpy",
+        "inline": "always" if inline and allocates else "never",
+        "forceinline": inline and not allocates,
+        "fastmath": _REORDER_SUMS if fastmath else False,
+        "no_cfunc_wrapper": True,
+        "_nrt": allocates,
+    }
+    return Kernel(function, targetoptions=options)
+
+
+def bound(function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+    """A kernel with all its arguments given, for calls that differ only in what the arrays hold.
+
+    Numba then finds their types once. For records of many arrays, that is most of a short call.
+    """
+    if COMPILED:
+        function = function.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+    return partial(function, *arguments)
 
 
 def interpreted(function: Function) -> Function:

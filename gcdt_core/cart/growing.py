@@ -172,7 +172,8 @@ def _as_tree(nodes: Ints, rows: SortedRows, row_weights: RowWeights | None) -> T
     weights = None if row_weights is None else row_weights.weights
     counts = np.zeros((len(nodes), len(rows.class_weights)), np.int32 if weights is None else float)
     _describe_nodes(nodes, neighbours, rows.entries[0], weights, threshold, right, counts)
-    return Tree(variable, threshold, right, counts, rows.class_weights)
+    # A tree makes its arrays read-only, which to a kernel is a new type to compile for.
+    return Tree(variable, threshold, right, counts, rows.class_weights.copy())
 
 
 @kernel

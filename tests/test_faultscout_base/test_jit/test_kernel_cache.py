@@ -76,20 +76,25 @@ def test_a_kernel_compiles_again_only_when_an_edit_reaches_it(
     assert len(scaled.stats.cache_misses) == compilations
 
 
-def test_another_process_finds_the_machine_code(open_kernel, tmp_path):
+def test_another_process_finds_the_machine_code_without_importing_the_compiler(
+    open_kernel, tmp_path
+):
     scaled, pair = open_kernel()
     scaled(pair(1, 2))
     script = (
-        "from caller import scaled; from settings import Pair;"
-        "print(scaled(Pair(1, 2)), len(scaled.stats.cache_misses))"
+        "import sys; from caller import scaled; from settings import Pair;"
+        "print(scaled(Pair(1, 2)), len(scaled.stats.cache_misses));"
+        "print('numba.np.arraymath' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True)
-    assert output.split() == ["103", "0"]
+    assert output.split() == ["103", "0", "False"]
 
 
 def test_two_processes_that_save_at_once_keep_their_own_machine_code(open_kernel):
     """Each has chosen its file's name before the other writes anything."""
-    stores = [open_kernel()[0]._cache._cache_file for _ in range(2)]
+    from faultscout_base.jit.kernel_cache import KernelCache
+
+    stores = [KernelCache(open_kernel()[0])._cache_file for _ in range(2)]
     keys = [((kind,), "processor", "bytecode") for kind in ("int64", "float64")]
     both_ready = threading.Barrier(2, timeout=10)
 
@@ -100,5 +105,5 @@ def test_two_processes_that_save_at_once_keep_their_own_machine_code(open_kernel
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(save, stores, keys))
-    later = open_kernel()[0]._cache._cache_file
+    later = KernelCache(open_kernel()[0])._cache_file
     assert [later.load(key) for key in keys] == [f"code for {key}" for key in keys]
