@@ -55,6 +55,17 @@ class Tree:
         return np.flatnonzero(self.variable != LEAF)
 
     @cached_property
+    def successors(self) -> tuple[Array, Array]:
+        """For a walk without branches: each node's column, and its left and right child in turn.
+
+        A leaf reads the first column, and is both of its own children.
+        """
+        children = np.arange(len(self), dtype=np.uint32).repeat(2)
+        children[2 * self.splits] += 1
+        children[2 * self.splits + 1] = self.right[self.splits]
+        return self.variable.clip(min=0).astype(np.uint32), children
+
+    @cached_property
     def depths(self) -> Ints:
         """(nodes,) the number of splits above each node."""
         depths = [0] * len(self)

@@ -16,6 +16,7 @@ from gcdt_core.cart.tree import LEAF, Tree, likeliest
 
 FINISHED = 0
 _ROWS_WORTH_THREADS = 2**14
+_ROWS_IN_STEP = 8
 
 
 @kernel(inline=True)
@@ -100,30 +101,39 @@ def _table(tree: Tree) -> tuple[Int32s, Floats, Int32s, Floats]:
 
 def _advance(tree: Tree, matrix: Array, nodes: Ints, n_jobs: int = 1) -> bool:
     """Move each row's node down to a leaf; True if some stop at a value that is not finite."""
+    table = tree.variable, tree.threshold, *tree.successors
 
     def advance(rows: slice) -> bool:
         # A slice of a matrix in Fortran order would be a new type, and compile the kernel again.
-        return _advance_rows(_table(tree), matrix, rows.start, rows.stop, nodes)
+        return _advance_rows(table, matrix, rows.start, rows.stop, nodes)
 
     if len(matrix) < _ROWS_WORTH_THREADS:
         return advance(slice(0, len(matrix)))
     return any(thread_map(advance, slices(len(matrix), thread_count(n_jobs)), n_jobs))
 
 
-@kernel
+@kernel(allocates=False)
 def _advance_rows(table: Any, matrix: Array, start: int, stop: int, nodes: Ints) -> bool:
-    """The common case of `descend`. Its indices are unsigned, so that none is tested for a wrap."""
-    variable, threshold, right, _ = table
+    """The common case of `descend`, for a few rows in step, until none of them moves.
+
+    There is no branch to guess, and the rows wait for memory together. Indices are unsigned, so
+    that none is tested for a wrap.
+    """
+    variable, threshold, columns, children = table
     any_stuck = False
-    for row in range(np.uint64(start), np.uint64(stop)):
-        node = np.uint64(nodes[row])
-        while variable[node] >= 0:
-            value = np.float64(matrix[row, np.uint32(variable[node])])
-            if not abs(value) < np.inf:
-                any_stuck = True
-                break
-            node = node + np.uint64(1) if value <= threshold[node] else np.uint64(right[node])
-        nodes[row] = node
+    for first in range(start, stop, _ROWS_IN_STEP):
+        moved = np.uint64(1)
+        while moved:
+            moved = np.uint64(0)
+            for lane in range(_ROWS_IN_STEP):
+                row = np.uint64(min(first + lane, stop - 1))
+                node = np.uint64(nodes[row])
+                value = matrix[row, columns[node]]
+                child = np.uint64(children[node + node + np.uint64(value > threshold[node])])
+                nodes[row] = child = child if np.isfinite(value) else node
+                moved |= child ^ node
+        for end in nodes[first : min(first + _ROWS_IN_STEP, stop)]:
+            any_stuck |= variable[np.uint64(end)] != LEAF
     return any_stuck
 
 
