@@ -15,6 +15,7 @@ MAX_CLASSES = 1_000
 MAX_COLUMNS = 10_000
 MAX_WORDS = 12  # in a column that is an input
 _MOST_FRACTIONAL_CLASSES = 20  # a few, such as 0.05 and 0.1, may be the sizes of a fault
+_FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 
 
 class InputError(ValueError):
@@ -69,6 +70,8 @@ def column_names(data: Any) -> tuple[str, ...] | None:
 
 def as_floats(values: Any, name: str) -> Array:
     """`values` as float32 if they are that already, else as float64. Masked cells become NaN."""
+    if type(values) is np.ndarray and values.dtype in _FLOATS:
+        return values
     try:
         if hasattr(values, "toarray"):
             raise TypeError("sparse data is not supported. Call toarray() on it.")

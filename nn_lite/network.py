@@ -1,13 +1,12 @@
 """A trained network as kernels see it: readings in, logits out."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from faultscout_base.arrays import Array, Float32s, Floats, Ints
 from faultscout_base.checks import MAX_COLUMNS, require
-from faultscout_base.jit.kernels import kernel
+from faultscout_base.jit.kernels import bound, kernel
 from faultscout_base.jit.products import aligned_copy, aligned_zeros
 from nn_lite.layers import block, count_parameters, first_largest, forward, softmax
 from nn_lite.scaling import Scaling, standardise
@@ -50,7 +49,7 @@ class Network(NamedTuple):
     def logits(self, matrix: Array) -> Float32s:
         self.scaling.check_columns(matrix)
         logits = np.empty((len(matrix), self.widths[-1]), np.float32)
-        _batch_logits(self, matrix, self.signals(ROWS_AT_ONCE), logits)
+        _batch_logits(self, matrix, self.signals(min(len(matrix), ROWS_AT_ONCE)), logits)
         return logits
 
 
@@ -114,11 +113,9 @@ def classify_row(
 class RowClassifier:
     """Runs a network on one row after another, and allocates nothing. One for each thread."""
 
-    def __init__(self, network: Network, row: Array | None = None) -> None:
+    def __init__(self, network: Network) -> None:
         widths, parameters, scaling, log_priors, _ = network
-        signals = network.signals()
-        self.row = np.zeros(widths[0]) if row is None else row
-        self.logits = signals[-widths[-1] :]
-        self.classify = partial(
-            classify_row, widths, parameters, *scaling, log_priors, signals, self.row
+        self.row = np.zeros(widths[0])
+        self.classify = bound(
+            classify_row, widths, parameters, *scaling, log_priors, network.signals(), self.row
         )

@@ -137,14 +137,15 @@ def all_verdicts(
     """The verdict after each outcome in `samples`. `logits` has a row for each window."""
     verdicts = np.empty(len(samples), np.int32)
     memory = memory or empty_filter_memory(alarm, logits.shape[1])
-    _fill_verdicts(alarm, memory, logits, samples, verdicts)
+    fill_verdicts(alarm, memory, logits, samples, verdicts)
     return verdicts
 
 
 @kernel(allocates=False)
-def _fill_verdicts(
+def fill_verdicts(
     alarm: AlarmFilter, memory: FilterMemory, logits: Float32s, samples: Int8s, out: Int32s
 ) -> None:
+    """`all_verdicts`, into `out`."""
     window = 0
     for sample in range(len(samples)):
         ends_window = samples[sample] >= outcomes.BLIND

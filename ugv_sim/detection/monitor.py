@@ -1,7 +1,7 @@
 """On-line detection, one sample at a time, in constant time and memory."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from faultscout_base import checks
 from faultscout_base.arrays import Float32s, Floats
 from faultscout_base.checks import InputError, require
+from faultscout_base.jit.kernels import bound
 from faultscout_base.monitoring import alarms
 from faultscout_base.monitoring.events import Event, State, Suspect, state_and_label
 from faultscout_base.monitoring.outcomes import BLIND, DROPPED, PENDING
@@ -17,6 +18,7 @@ from faultscout_base.monitoring.sensor_reports import Finding, reason, suspects
 from faultscout_base.names import NameIndex
 from nn_lite.network import probabilities
 from ugv_sim.detection.pipeline import Pipeline
+from ugv_sim.detection.runtime.novelty import Judge
 from ugv_sim.detection.runtime.windows import Windower
 from ugv_sim.detection.suspects import explain, suspected_channels
 
@@ -46,8 +48,7 @@ class Monitor:
         self._shape = (len(pipeline.channels if channels is None else channels),)
         self._windower = Windower(pipeline.layout)
         self._judge = pipeline.judge()
-        self._features = np.zeros((1, pipeline.layout.n_features), np.float32)
-        self._logits = np.zeros(len(pipeline.classes), np.float32)
+        self._logits = np.zeros((1, len(pipeline.classes)), np.float32)
         self._verdict: int | None = None
         self._cause: tuple[str | None, list[Suspect]] = None, []
         self._findings: tuple[Finding, ...] = ()
@@ -66,7 +67,7 @@ class Monitor:
     @property
     def probabilities(self) -> dict[Any, float]:
         """Each class's probability in the latest window, before the alarm filter."""
-        shares = probabilities(self._logits[None])[0].tolist()
+        shares = probabilities(self._logits)[0].tolist()
         return dict(zip(self.pipeline.classes.tolist(), shares, strict=True))
 
     def push(self, time: float, values: Any) -> Event | None:
@@ -84,20 +85,23 @@ class Monitor:
         Event or None
             An event if the state has changed, or has a new cause.
         """
-        row = np.ascontiguousarray(self._in_order(values), np.float64)
+        sample = self._sample
+        sample.values[0] = self._in_order(values)
         try:
-            time = float(time)
+            sample.time[0] = time = float(time)
         except (TypeError, ValueError):
             raise InputError(f"time must be a number of seconds, not {time!r}.") from None
-        outcome = self._windower.take_one(time, row, self._features[0])
+        sample.take()
+        outcome = sample.outcome.item()
         self.dropped += outcome == DROPPED
         if (findings := self._windower.findings()) is None and outcome in (DROPPED, PENDING):
             return None
         if outcome >= BLIND:
-            self._logits = self.pipeline.logits_of(self._features)[0]
-        judged = self._judge.take(np.array([outcome], np.int8), self._features, self._logits[None])
-        window = (self._features[0], judged.residuals[0]) if outcome > BLIND else None
-        return self._event(time, int(judged.of_samples[0]), findings, window)
+            self._logits[...] = self.pipeline.logits_of(sample.features)
+        sample.judge()
+        verdicts, _, residuals = sample.verdicts
+        window = (sample.features[0], residuals[0]) if outcome > BLIND else None
+        return self._event(time, verdicts.item(), findings, window)
 
     def push_many(self, times: Any, values: Any) -> list[Event]:
         """`push` each row, at the speed of a batch.
@@ -138,6 +142,13 @@ class Monitor:
                 self._event(times[row], int(verdicts[row]), windows.findings.get(row), window)
             )
         return [event for event in events if event]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_sample"}
+
+    @cached_property
+    def _sample(self) -> "_Sample":
+        return _Sample(self._windower, self._judge, self._logits)
 
     def _in_order(self, values: Any) -> Floats:
         channels = self.pipeline.channels
@@ -189,6 +200,17 @@ class Monitor:
     def _meaning(self) -> tuple[State, Any]:
         verdict = alarms.WARMING_UP if self._verdict is None else self._verdict
         return state_and_label(verdict, self.pipeline.classes, self.pipeline.alarm.healthy)
+
+
+class _Sample:
+    """Room for one sample and what comes of it, with the batch's kernels bound to that room."""
+
+    def __init__(self, windower: Windower, judge: Judge, logits: Float32s) -> None:
+        self.time, self.values = np.zeros(1), np.zeros((1, windower.layout.n_channels))
+        self.outcome = np.zeros(1, np.int8)
+        self.features = np.zeros((1, windower.layout.n_features), np.float32)
+        self.take = windower.taker(self.time, self.values, self.outcome, self.features)
+        self.judge, self.verdicts = judge.prepare(self.outcome, self.features, logits, bound)
 
 
 @lru_cache(maxsize=64)

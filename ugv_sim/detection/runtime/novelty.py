@@ -5,7 +5,9 @@ likely than it does on nearly all healthy windows. A CUSUM sums the strangeness.
 withholds the verdict "healthy", and a lot raises the alarm "unknown condition".
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,17 +84,22 @@ class Judge:
 
     def take(self, samples: Int8s, features: Float32s, logits: Float32s) -> Verdicts:
         """`samples` are outcomes. `features` and `logits` have a row for each window among them."""
-        gains = np.full(len(logits), -ONE)
-        if self.novelty is None or self._memory is None:
-            verdicts = alarms.all_verdicts(self.alarm, logits, samples, self._filter)
-            return Verdicts(verdicts, gains, features[:, :0])
-        room = np.zeros((len(logits), len(self.novelty.features)), np.float32)
-        verdicts = np.empty(len(samples), np.int32)
-        memories = self._filter, self._memory
-        _judge(
-            self.alarm, self.novelty, *memories, samples, features, logits, verdicts, gains, room
-        )
-        return Verdicts(verdicts, gains, room)
+        fill, verdicts = self.prepare(samples, features, logits)
+        fill()
+        return verdicts
+
+    def prepare(
+        self, samples: Int8s, features: Float32s, logits: Float32s, bind: Any = partial
+    ) -> tuple[Callable[[], None], Verdicts]:
+        """A call that takes whatever these arrays then hold, and the verdicts that it fills in."""
+        n_variables = 0 if self.novelty is None else len(self.novelty.features)
+        room = np.zeros((len(logits), n_variables), np.float32)
+        out = Verdicts(np.empty(len(samples), np.int32), np.full(len(logits), -ONE), room)
+        if self.novelty is None:
+            arguments = self.alarm, self._filter, logits, samples, out.of_samples
+            return bind(alarms.fill_verdicts, *arguments), out
+        state = self.alarm, self.novelty, self._filter, self._memory
+        return bind(_judge, *state, samples, features, logits, *out), out
 
 
 def _empty_memory(baseline: Baseline) -> NoveltyMemory:

@@ -1,16 +1,15 @@
 """Windows of a stream or of a whole log. Batch is a loop over the streaming kernel."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from faultscout_base.arrays import Float32s, Floats, Int8s, Ints
 from faultscout_base.checks import require
-from faultscout_base.jit.kernels import kernel
-from faultscout_base.monitoring.sensor_checks import SensorLimits, SensorMemory
+from faultscout_base.jit.kernels import bound, kernel
 from faultscout_base.monitoring.sensor_reports import Finding, take_findings
 from faultscout_base.threads import thread_map
-from nn_lite.scaling import Scaling
 from ugv_sim.detection.runtime.features import empty_spectrum, window_features
 from ugv_sim.detection.runtime.layout import Layout
 from ugv_sim.detection.runtime.sampling import PARKED, SamplingMemory, empty_memory, take_sample
@@ -37,11 +36,13 @@ class Windower:
         self.layout = layout
         self.memory = empty_memory(layout)
         self.spectrum = empty_spectrum(layout)
-        self._plain = _plain(layout), _plain(self.memory), self.spectrum
 
-    def take_one(self, time: float, values: Floats, out: Float32s) -> int:
-        """One sample's outcome. If it ends a window, `out` gets the features."""
-        return _take_one(*self._plain, values, out, time)
+    def taker(
+        self, time: Floats, values: Floats, outcome: Int8s, features: Float32s
+    ) -> Callable[[], object]:
+        """A call that takes the one sample in `time` and `values`, and writes the other two."""
+        state, every_window = (self.layout, self.memory, self.spectrum), np.array([0, 1])
+        return bound(_take, *state, time, values, outcome, every_window, features)
 
     def findings(self) -> tuple[Finding, ...] | None:
         """What the sensor checks report, if that has changed since the last call."""
@@ -80,28 +81,6 @@ def log_windows(layout: Layout, log: Log, stride: int = 1, n_jobs: int | None = 
 
     features, ends = zip(*thread_map(of_run, range(len(log.run_rows)), n_jobs), strict=True)
     return Windows(np.concatenate(features), np.concatenate(ends), outcomes, {})
-
-
-def _plain(record: Any) -> Any:
-    """Named tuples as plain ones, whose types Numba finds several times faster at each call."""
-    return tuple(map(_plain, record)) if isinstance(record, tuple) else record
-
-
-@kernel(allocates=False)
-def _take_one(
-    plain_layout: Any,
-    plain_memory: Any,
-    spectrum: Float32s,
-    values: Floats,
-    out: Float32s,
-    time: float,
-) -> int:
-    layout = Layout(SensorLimits(*plain_layout[0]), Scaling(*plain_layout[1]), *plain_layout[2:])
-    memory = SamplingMemory(SensorMemory(*plain_memory[0]), *plain_memory[1:])
-    outcome = take_sample(layout, memory, time, values)
-    if outcome >= PARKED:
-        window_features(layout, memory, spectrum, out)
-    return outcome
 
 
 @kernel(allocates=False)
