@@ -32,9 +32,17 @@ def run(bench: Bench) -> None:
 def _ahu(bench: Bench, folder: Path, work: Path) -> None:
     table = read_table(test := folder / "test.csv.gz")
     times = table.seconds("Datetime")
-    labels = label_by_ranges(folder / "maintenance_log.csv", table, times, (), "normal").labels
-    states = _watched(_fit(work / "ahu.npz", folder / "healthy.csv.gz"), test, times, None)
-    _record(bench, "ahu, from healthy rows", states, labels, 70, 3)
+    labels = label_by_ranges(
+        log := folder / "maintenance_log.csv", table, times, (), "normal"
+    ).labels
+    labelled = folder / "train.csv.gz", "--label-ranges", log, "--unlisted", "normal"
+    for way, training in ("from healthy rows", [folder / "healthy.csv.gz"]), ("labelled", labelled):
+        for sensors, options, least in (
+            ("all monitored", (), 70),
+            ("6 monitored and the rest read", ("--variables", folder / "variables.csv"), None),
+        ):
+            states = _watched(_fit(work / "ahu.npz", *training, *options), test, times, None)
+            _record(bench, f"ahu, {way}, {sensors}", states, labels, least, 3)
 
 
 def _tep(bench: Bench, folder: Path, work: Path) -> Path:
@@ -116,7 +124,9 @@ def _standing(event_times: list[float], times: Floats) -> Array:
     return np.searchsorted(event_times, times, "right") - 1
 
 
-def _record(bench: Bench, job: str, states: Array, labels: Array, found: int, false: int) -> None:
+def _record(
+    bench: Bench, job: str, states: Array, labels: Array, found: int | None, false: int
+) -> None:
     is_alarm, is_healthy = np.isin(states, _ALARMS), labels == "normal"
     faulty, healthy = 100 * is_alarm[~is_healthy].mean(), 100 * is_alarm[is_healthy].mean()
     bench.record(f"{job}, faulty rows in alarm", faulty, "%", at_least=found)

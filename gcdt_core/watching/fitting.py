@@ -1,15 +1,16 @@
 """Learning a plant's watch from its training rows, within a budget of false trips."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Float32s, Floats, Ints
 from faultscout_base.monitoring import outcomes
-from faultscout_base.monitoring.alarms import AlarmFilter, all_verdicts
+from faultscout_base.monitoring.alarms import AlarmFilter
 from faultscout_base.monitoring.baseline import replay
 from faultscout_base.monitoring.baseline.tracking import MEMORY_ROWS
 from faultscout_base.monitoring.sensor_checks import MOST_REPEATS, REPEAT_FACTOR, SensorLimits
@@ -17,7 +18,7 @@ from faultscout_base.monitoring.sensor_limits import learn_sensor_limits
 from faultscout_base.monitoring.sentinels import Sentinels
 from faultscout_base.series import every_nth_block
 from gcdt_core.watching.plant_baseline import PlantBaseline
-from gcdt_core.watching.watch import ALARM, QUIET, SECONDS_A_DAY, Watch, alarm_logits
+from gcdt_core.watching.watch import QUIET, SECONDS_A_DAY, Watch, in_alarm
 
 _MOST_ROWS, _ROWS_A_BLOCK = 40_000, 2_000
 _SHARE_WITH_NO_CLOCK, _LARGEST_SHARE = 0.01, 0.1
@@ -29,6 +30,9 @@ _LEAST_JUMP, _JUMP_QUANTILE, _JUMP_MARGIN = 0.25, 0.9, 3
 _THRESHOLDS = (4, 8, 16, 32)
 """Rows of clear evidence that raise an alarm. The first that keeps to the budget is taken."""
 _ANY_EVIDENCE = 1e-6
+_LEAD_FACTORS = (1.0, 1.25, 1.5, 2.0, 3.0)
+
+T = TypeVar("T")
 
 
 class Record(NamedTuple):
@@ -114,23 +118,41 @@ def learn_lead_limits(healthy_leads: Sequence[Float32s], has_clock: bool) -> Flo
 def tuned(watch: Watch, healthy: Record, fault_scores: Float32s, trips_a_day: float) -> Watch:
     """The watch with the quickest alarm filter that keeps the healthy record within the budget.
 
-    If none does, it is the quickest of those with the fewest alarms.
+    The filter is chosen for the baseline alone, so that labelled faults cannot slow it. If they
+    then break the budget, their own limits rise.
     """
     rows = np.full(healthy.rows.shape, np.nan)
     rows[:, watch.sensors] = healthy.rows[:, watch.sensors]
     inputs = watch.baseline.inputs(rows)
     scores = replay(watch.baseline.model, inputs, healthy.runs, healthy.times).scores
-    scores, days = np.fmax(scores, fault_scores), len(scores) * (watch.step or 1) / SECONDS_A_DAY
+    days = len(scores) * (watch.step or 1) / SECONDS_A_DAY
     samples = np.full(len(scores), outcomes.COMPLETE, np.int8)
+
+    def count_trips(alarm: AlarmFilter, factor: float = math.inf) -> int:
+        is_alarm = in_alarm(alarm, np.fmax(scores, fault_scores / factor), samples)
+        return int(np.sum(np.diff(is_alarm.astype(np.int8), prepend=0) > 0))
+
+    alarm, factor = alarm_filter(_ANY_EVIDENCE), 1.0
+    if watch.step:
+        budget = trips_a_day * days
+        alarm = _first_within(budget, map(alarm_filter, _THRESHOLDS), count_trips)
+        factor = _first_within(budget, _LEAD_FACTORS, partial(count_trips, alarm))
+    return watch._replace(
+        lead_limits=watch.lead_limits * np.float32(factor),
+        alarm=alarm,
+        healthy_days=days,
+        false_trips=count_trips(alarm, factor),
+    )
+
+
+def _first_within(budget: float, choices: Iterable[T], count_trips: Callable[[T], int]) -> T:
+    """The first choice that keeps to the budget, or else the first with the fewest trips."""
     counts = {}
-    for threshold in _THRESHOLDS if watch.step else [_ANY_EVIDENCE]:
-        alarm = alarm_filter(threshold)
-        is_alarm = all_verdicts(alarm, alarm_logits(scores, alarm), samples) == ALARM
-        counts[alarm] = trips = int(np.sum(np.diff(is_alarm.astype(np.int8), prepend=0) > 0))
-        if trips + 2 * math.sqrt(trips) <= trips_a_day * days:  # two standard errors of a count
+    for choice in choices:
+        counts[choice] = trips = count_trips(choice)
+        if trips + 2 * math.sqrt(trips) <= budget:  # two standard errors of a count
             break
-    alarm = min(counts, key=counts.__getitem__)
-    return watch._replace(alarm=alarm, healthy_days=days, false_trips=counts[alarm])
+    return min(counts, key=counts.__getitem__)
 
 
 def alarm_filter(threshold: float = _THRESHOLDS[0]) -> AlarmFilter:

@@ -14,7 +14,7 @@ from faultscout_base.monitoring import alarms, outcomes, sensor_checks
 from faultscout_base.monitoring.baseline import TableFindings, Tracker
 from faultscout_base.monitoring.sensor_checks import SensorLimits, SensorMemory
 from faultscout_base.monitoring.sensor_reports import Finding, take_findings
-from gcdt_core.watching.watch import ALARM, WARM_UP_ROWS, Watch, alarm_logits
+from gcdt_core.watching.watch import WARM_UP_ROWS, Watch, in_alarm
 
 # A *sight* is how well the sensors show the plant after a row. These run from best to worst.
 CLEAR = 0
@@ -38,6 +38,8 @@ class Sightings(NamedTuple):
     held: Floats
     """(rows, variables) each sensor's latest value. NaN if it is not believed, or is no sensor."""
     is_alarm: Bools
+    is_baseline_alarm: Bools
+    """(rows,) whether the baseline alone is in alarm, as it would be with no labelled faults."""
     failures: dict[int, tuple[Finding, ...]]
     """The sensors to report, from each row at which that changes."""
     judged: TableFindings
@@ -80,11 +82,13 @@ class Lookout:
         self._sensors = sensor_checks.empty_sensor_memory(watch.checks)
         self._tracker = Tracker(watch.baseline.model)
         self._filter = alarms.empty_filter_memory(watch.alarm, 2)
+        self._baseline_filter = alarms.empty_filter_memory(watch.alarm, 2)
 
     @property
     def memory(self) -> list[np.ndarray]:
         """Every array that is kept between rows. Writing into them restores a saved lookout."""
-        return [*self._clock, *self._sensors, *self._tracker.memory, *self._filter]
+        filters = *self._filter, *self._baseline_filter
+        return [*self._clock, *self._sensors, *self._tracker.memory, *filters]
 
     def failures(self) -> tuple[Finding, ...]:
         """The sensors to report now."""
@@ -120,11 +124,20 @@ class Lookout:
         judged = self._tracker.take(watch.baseline.inputs(new_rows), times=times[is_new])
         fault_scores = self._score_faults(held[is_new])
         scores = np.fmax(judged.scores, fault_scores.max(axis=1, initial=0))
-        logits = alarm_logits(scores, watch.alarm)
-        is_alarm = alarms.all_verdicts(watch.alarm, logits, samples, self._filter) == ALARM
+        is_baseline_alarm = in_alarm(watch.alarm, judged.scores, samples, self._baseline_filter)
+        is_alarm = in_alarm(watch.alarm, scores, samples, self._filter) | is_baseline_alarm
         n_late = int(np.sum((samples == outcomes.DROPPED) & ~is_empty))
         return Sightings(
-            times, n_late, is_new, sights, held, is_alarm, failures, judged, fault_scores
+            times,
+            n_late,
+            is_new,
+            sights,
+            held,
+            is_alarm,
+            is_baseline_alarm,
+            failures,
+            judged,
+            fault_scores,
         )
 
 

@@ -212,7 +212,8 @@ class Monitor:
             read = np.flatnonzero(has_arrived[row])
             readings = dict(zip(read.tolist(), rows[row, read].tolist(), strict=True))
             evidence = strengths[place] if is_new else None
-            now = seen.times[row], seen.held[row], readings, is_alarm, evidence, history[row]
+            alarms = is_alarm, bool(seen.is_baseline_alarm[row])
+            now = seen.times[row], seen.held[row], readings, *alarms, evidence, history[row]
             self._trips.take(Moment(*now))
             narrator.failures = seen.failures.get(row, narrator.failures)
             event, row = narrator.event(float(times[row]), int(seen.sights[row])), row + 1

@@ -28,6 +28,10 @@ SETTLING_ROWS, SETTLING_SLACK = 3 * MEMORY_ROWS, np.float32(2)
 """The baseline's running means take as long to level off, and add up to as much to a strength."""
 LEAST_CONFIDENCE = 0.5
 """A fault that is less likely than this is not named."""
+RULED_OUT = 0.01
+"""A named fault that becomes less likely than this needs another trip."""
+STRONG = 1.5
+"""An alarm whose cause has gone falls below this strength between two reviews."""
 
 
 class Moment(NamedTuple):
@@ -39,6 +43,7 @@ class Moment(NamedTuple):
     readings: Mapping[int, float]
     """The measurable variables that came in this row, with NaN for one that could not be read."""
     is_alarm: bool
+    is_baseline_alarm: bool
     strengths: Float32s | None
     """The evidence, for each input of the baseline and each class. None if no sensor is new."""
     history: Floats
@@ -108,6 +113,8 @@ class Trips:
                 self._go_on(now)
         elif (is_stronger and now.is_alarm) or (status.rests_on_readings and not self._has_read()):
             self._begin(now)
+        elif status.finding == self._healthy and now.is_baseline_alarm:
+            self._settle(UNKNOWN, now)
         elif is_round or now.strengths is not None:
             self._review(now, at_once=is_round or not self._watch.step)
 
@@ -178,14 +185,28 @@ class Trips:
     def _review(self, now: Moment, at_once: bool) -> None:
         """Diagnose anew from what is at hand, since a fault shows more clearly as it goes on."""
         status = self._status
-        if at_once or status.rows % REVIEW_ROWS == 0:
-            inspection = self._inspect(now)
-            found = self._conclusion(inspection, now)
-            looks_healthy = likeliest(inspection.probabilities) == self._healthy
-            is_fading = found == UNKNOWN and looks_healthy and not self.unusual.any()
-            if found != UNDER_WAY and not is_fading and (at_once or found == status.rival):
-                self._settle(found, now)
+        if not at_once and status.rows % REVIEW_ROWS:
+            return
+        inspection = self._inspect(now)
+        found = self._conclusion(inspection, now)
+        if not self._is_news(found, inspection.probabilities, now):
+            status.rival = NOTHING
+        elif not at_once and found != status.rival:
             status.rival = found
+        elif found == UNDER_WAY:
+            self._begin(now)
+        else:
+            self._settle(found, now)
+
+    def _is_news(self, found: int, probabilities: Floats, now: Moment) -> bool:
+        """Whether a review challenges the finding. The last rows of an alarm look healthy, so
+        only strong evidence can take a fault's name away."""
+        is_strong = now.strengths is not None and bool((now.strengths > STRONG).any())
+        if found == UNDER_WAY:
+            is_named = self.finding >= 0 and self.finding != self._healthy
+            return is_strong and is_named and probabilities[self.finding] < RULED_OUT
+        looks_healthy = likeliest(probabilities) == self._healthy and not self.unusual.any()
+        return is_strong or not (found == UNKNOWN and looks_healthy)
 
     def _settle(self, finding: int, now: Moment) -> None:
         status = self._status
@@ -194,7 +215,7 @@ class Trips:
         status.steps *= finding == UNDER_WAY
 
     def _conclusion(self, inspection: Inspection, now: Moment) -> int:
-        """What an inspection has found. Only readings can explain an alarm away."""
+        """What an inspection has found. No reading explains the baseline's alarm away."""
         probabilities, has_read = inspection.probabilities, self._has_read()
         best, confidence = int(likeliest(probabilities)), probabilities.max()
         enough, most_steps = self._limits.confidence, self._limits.max_steps
@@ -209,7 +230,7 @@ class Trips:
             return self._healthy
         if is_fault and (is_sure or is_amiss):
             return best if confidence >= LEAST_CONFIDENCE else UNKNOWN
-        is_explained = has_read and len(self._watch.lead_limits) and not is_odd
+        is_explained = has_read and not (is_odd or now.is_baseline_alarm)
         return UNKNOWN if is_unknown or (is_amiss and not is_explained) else self._healthy
 
     def _inspect(self, now: Moment) -> Inspection:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultscout_base.arrays import Array, Float32s, Floats, Ints
+from faultscout_base.arrays import Array, Bools, Float32s, Floats, Int8s, Ints
 from faultscout_base.checks import require
-from faultscout_base.monitoring.alarms import AlarmFilter
+from faultscout_base.monitoring.alarms import AlarmFilter, FilterMemory, all_verdicts
 from faultscout_base.monitoring.baseline.tracking import MEMORY_ROWS
 from faultscout_base.monitoring.sensor_checks import SensorLimits
 from gcdt_core.watching.plant_baseline import PlantBaseline
@@ -95,9 +95,11 @@ def least_margin(alarm: AlarmFilter) -> np.float32:
     return -min(alarm.threshold / _CLEARING_ROWS, alarm.cap) if alarm.threshold > 1 else -alarm.cap
 
 
-def alarm_logits(scores: Float32s, alarm: AlarmFilter) -> Float32s:
-    """(rows, 2) what the alarm filter takes. A row adds at most 1 towards its threshold."""
+def in_alarm(
+    alarm: AlarmFilter, scores: Float32s, samples: Int8s, memory: FilterMemory | None = None
+) -> Bools:
+    """The alarm filter's state after each sample. A score adds at most 1 towards its threshold."""
     margins = STEEPNESS * (np.nan_to_num(scores, nan=1) - np.float32(1))
     logits = np.zeros((len(scores), 2), np.float32)
     logits[:, ALARM] = margins.clip(least_margin(alarm), alarm.cap)
-    return logits
+    return all_verdicts(alarm, logits, samples, memory) == ALARM

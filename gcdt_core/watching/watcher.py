@@ -22,6 +22,8 @@ from gcdt_core.watching.plant_baseline import PlantBaseline
 from gcdt_core.watching.watch import Watch, leads
 
 _ROWS_FOR_LEADS = 10_000
+_MOST_VARIABLES = 32
+"""A labelled model of more has a baseline of its sensors alone: flash grows with their square."""
 
 
 @dataclass(eq=False)
@@ -117,14 +119,17 @@ class Watcher(Diagnoser):
         """
         code, categories = self.healthy_code, self.site_.categories
         sensors = np.flatnonzero(self.monitored_ & ~np.isnan(record.rows).all(axis=0))
-        if code is None or not len(sensors) or np.sum(record.codes == code) < FEWEST_ROWS:
+        is_sensed = ~np.isnan(record.rows[:, sensors]).all(axis=1)
+        if code is None or np.sum(is_sensed & (record.codes == code)) < FEWEST_ROWS:
             return None
         healthy = record.of_class(code)
         limits, scores = np.zeros(0, np.float32), np.zeros(len(healthy.rows), np.float32)
         if baseline is None:
+            size = self.n_features_in_
+            variables = range(size) if size <= _MOST_VARIABLES else sensors.tolist()
             try:
                 baseline = fitting.learn_baseline(
-                    healthy, sensors.tolist(), categories, self.monitored_, trips_a_day
+                    healthy, variables, categories, self.monitored_, trips_a_day
                 )
             except InputError:
                 return None

@@ -24,7 +24,7 @@ from gcdt_core.watching import trips
 from gcdt_core.watching import watch as watching
 from gcdt_core.watching.watch import Watch
 
-_CODE_BYTES, _STACK_BYTES, _FIXED_STATE_BYTES = 3000, 160, 64
+_CODE_BYTES, _STACK_BYTES, _FIXED_STATE_BYTES = 3150, 160, 80
 _INSPECTION_STACK_BYTES = 200
 _LOOPS_BYTES = 500  # with one sensor, a compiler folds its loops and tables away
 _SHARED_BYTES = {"logarithm.c": 150, "square_root.c": 20}
@@ -105,6 +105,8 @@ def _constants(model: PlantModel, watch: Watch) -> dict[str, int | float]:
         "SETTLING_ROWS": trips.SETTLING_ROWS,
         "SETTLING_SLACK": float(trips.SETTLING_SLACK),
         "LEAST_CONFIDENCE": trips.LEAST_CONFIDENCE,
+        "RULED_OUT": trips.RULED_OUT,
+        "STRONG": trips.STRONG,
     }
 
 

@@ -164,23 +164,24 @@ static float model_score_faults(model_inspection *inspection, model_moment *now)
 }
 
 /* The CUSUM of faultscout_base.monitoring.alarms. With two classes it has one rival. */
-static void model_filter(model_lookout *lookout, float score, int is_complete)
+MODEL_OUT_OF_LINE static void model_filter(model_alarm_filter *filter, float score, int is_complete)
 {
     float margin = MODEL_ALARM_STEEPNESS * (score - 1.0f);
 
     margin = margin > 1.0f ? 1.0f : margin < MODEL_LEAST_MARGIN ? MODEL_LEAST_MARGIN : margin;
-    lookout->evidence += lookout->is_alarm ? -margin : margin;
-    if (lookout->evidence < 0.0f || (lookout->is_alarm && !is_complete)) {
-        lookout->evidence = 0.0f;
+    filter->evidence += filter->is_alarm ? -margin : margin;
+    if (filter->evidence < 0.0f || (filter->is_alarm && !is_complete)) {
+        filter->evidence = 0.0f;
     }
-    if (lookout->evidence >= MODEL_THRESHOLD) {
-        lookout->is_alarm = !lookout->is_alarm;
-        lookout->evidence = 0.0f;
+    if (filter->evidence >= MODEL_THRESHOLD) {
+        filter->is_alarm = !filter->is_alarm;
+        filter->evidence = 0.0f;
     }
 }
 
 static void model_look(model_watch *watch, model_moment *now)
 {
+    model_lookout *lookout = &watch->lookout;
     model_real fresh[MODEL_N_INPUTS];
 
     now->has_readings = 0;
@@ -190,10 +191,12 @@ static void model_look(model_watch *watch, model_moment *now)
         fresh[variable] = model_is_sentinel(variable, value) ? now->held[variable] : value;
         now->has_readings |= !model_monitored[variable] && !model_is_nan(value);
     }
-    model_screen(&watch->lookout, now, fresh);
+    model_screen(lookout, now, fresh);
     if (now->is_new) {
-        float health = model_score_health(&watch->lookout, now, fresh);
+        float health = model_score_health(lookout, now, fresh);
         float faults = model_score_faults(&watch->inspection, now);
-        model_filter(&watch->lookout, health > faults ? health : faults, now->is_complete);
+        model_filter(&lookout->baseline_filter, health, now->is_complete);
+        model_filter(&lookout->filter, health > faults ? health : faults, now->is_complete);
+        lookout->is_alarm = lookout->filter.is_alarm | lookout->baseline_filter.is_alarm;
     }
 }

@@ -83,7 +83,7 @@ static void model_inspect(model_watch *watch, const model_moment *now)
     model_choose(inspection);
 }
 
-/* What an inspection finds now. Only readings can explain an alarm away. */
+/* What an inspection finds now. No reading explains the baseline's alarm away. */
 MODEL_OUT_OF_LINE static int model_conclusion(model_watch *watch, const model_moment *now)
 {
     const model_inspection *inspection = &watch->inspection;
@@ -109,7 +109,7 @@ MODEL_OUT_OF_LINE static int model_conclusion(model_watch *watch, const model_mo
     if (is_fault && (is_sure || is_amiss)) {
         return confidence >= MODEL_LEAST_CONFIDENCE ? best : MODEL_UNKNOWN_CONDITION;
     }
-    is_amiss &= MODEL_N_LEADS == 0 || readings != MODEL_ANY_READ;
+    is_amiss &= watch->lookout.baseline_filter.is_alarm || readings != MODEL_ANY_READ;
     return is_unknown || is_amiss ? MODEL_UNKNOWN_CONDITION : MODEL_HEALTHY;
 }
 
@@ -153,18 +153,38 @@ static void model_go_on(model_watch *watch, const model_moment *now)
     model_settle(watch, model_conclusion(watch, now));
 }
 
+/* Whether a review challenges the finding. The last rows of an alarm look healthy, so only
+ * strong evidence can take a fault's name away. */
+static int model_is_news(const model_watch *watch, const model_moment *now, int found)
+{
+    int finding = (int)watch->trips.finding, is_strong = 0;
+
+    MODEL_ROLLED for (int place = 0; place < MODEL_BASELINE_SIZE + MODEL_N_LEADS; place++) {
+        is_strong |= now->is_new && now->strengths[place] > MODEL_STRONG;
+    }
+    if (found == MODEL_INSPECT) {
+        return is_strong && finding >= 0 && finding != MODEL_HEALTHY &&
+               watch->inspection.probabilities[finding] < MODEL_RULED_OUT;
+    }
+    return is_strong || found != MODEL_UNKNOWN_CONDITION ||
+           model_diagnosis(&watch->inspection) != MODEL_HEALTHY ||
+           model_survey(&watch->trips) & MODEL_ANY_UNUSUAL;
+}
+
 /* Diagnoses anew from what is at hand, since a fault shows more clearly as it goes on. */
 static void model_review(model_watch *watch, const model_moment *now, int at_once)
 {
     int found = model_conclusion(watch, now);
-    int is_fading = found == MODEL_UNKNOWN_CONDITION &&
-                    model_diagnosis(&watch->inspection) == MODEL_HEALTHY &&
-                    !(model_survey(&watch->trips) & MODEL_ANY_UNUSUAL);
 
-    if (found != MODEL_INSPECT && !is_fading && (at_once || found == watch->trips.rival)) {
+    if (!model_is_news(watch, now, found)) {
+        watch->trips.rival = MODEL_NOTHING;
+    } else if (!at_once && found != watch->trips.rival) {
+        watch->trips.rival = found;
+    } else if (found == MODEL_INSPECT) {
+        model_begin_trip(watch, now);
+    } else {
         model_settle(watch, found);
     }
-    watch->trips.rival = found;
 }
 
 static void model_take_moment(model_watch *watch, const model_moment *now)
@@ -189,6 +209,8 @@ static void model_take_moment(model_watch *watch, const model_moment *now)
         }
     } else if ((is_stronger && is_alarm) || (trips->rests_on_readings && !readings)) {
         model_begin_trip(watch, now);
+    } else if (trips->finding == MODEL_HEALTHY && watch->lookout.baseline_filter.is_alarm) {
+        model_settle(watch, MODEL_UNKNOWN_CONDITION);
     } else if (at_once || (now->is_new && trips->rows % MODEL_REVIEW_ROWS == 0)) {
         model_review(watch, now, at_once);
     }

@@ -5,6 +5,11 @@
 #define MODEL_UNKNOWN_CONDITION (-4) /* not healthy, and like no fault that the model knows */
 #define MODEL_INSPECT (-5)           /* send the robot to read model_watch_request */
 
+typedef struct {
+    float evidence; /* for a change of is_alarm */
+    uint8_t is_alarm;
+} model_alarm_filter;
+
 /* What the watch knows of the installed sensors. */
 typedef struct {
     model_sensor_memory checks;
@@ -13,7 +18,7 @@ typedef struct {
     model_history history;
 #endif
     float behind, unjudged; /* seconds since a row last moved the clock, and last was new */
-    float evidence;         /* for a change of is_alarm */
+    model_alarm_filter filter, baseline_filter; /* of all the evidence, and of the baseline's */
     int32_t suspect;
     uint8_t has_begun, is_alarm, steady;
 } model_lookout;

@@ -1,6 +1,7 @@
 """A plant's monitor: alarms, trips, failed sensors, and saving."""
 
 import json
+from copy import copy
 
 import numpy as np
 import pytest
@@ -71,16 +72,45 @@ def test_an_unanswered_request_stands():
 
 
 @pytest.mark.parametrize("then", [[0, 0, 4, 0, 0], [-1, 0, 0.8, 0, 0]])
-def test_a_trip_that_finds_nothing_is_repeated_only_for_new_evidence(then):
+def test_a_trip_that_finds_no_known_fault_is_repeated_only_for_new_evidence(then):
     # Only a gauge shows a seep. An overload is there to make a high current familiar.
     shifts = {"normal": "normal", "seep": [0, 0, 0, 3, 0], "overload": [-3, 0, 12, 0, 0]}
     rows = np.vstack([rows_of(shift, 400, seed) for seed, shift in enumerate(shifts.values())])
     labels, times = np.repeat(list(shifts), 400), STEP * np.arange(1_200)
     plant = alarmed(KINDS["ldt"]().fit(frame(rows), labels, times=times), ODD)
     assert plant.answer("normal") == ["drip"]
-    assert plant.states[-2:] == ["inspect", "healthy"]
+    assert (plant.states[-2], plant.monitor.label) == ("inspect", "unknown condition")
     assert not plant.run(ODD, 1_000)
     assert plant.run(then, 60)[0].state == "inspect"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("shift", [ODD, [0, 0, 0, 0.7, -0.7]])
+def test_labels_never_call_healthy_what_health_alone_calls_a_fault(kind, shift):
+    rows = np.vstack([rows_of("normal", 50), rows_of(shift, 150, 1)])
+    plants = Plant(healthy_only()), Plant(labelled(kind))
+    alarms = [[plant.feed(row[None]) and plant.monitor.state for row in rows] for plant in plants]
+    assert "fault" in alarms[0]
+    assert "healthy" not in alarms[1][alarms[0].index("fault") :]
+    assert plants[1].monitor.state == "fault"
+
+
+def test_readings_can_rule_out_a_fault_that_the_baseline_does_not_see():
+    model = copy(labelled())
+    baseline = model.watch_.baseline
+    blunt = baseline.model._replace(limits=10 * baseline.model.limits)
+    model.watch_ = model.watch_._replace(baseline=baseline._replace(model=blunt))
+    plant = alarmed(model)
+    plant.feed(unread(rows_of([0, -0.35, 0, 0, 0], 1)))
+    plant.answer("normal")
+    assert plant.states[-2:] == ["inspect", "healthy"]
+
+
+def test_a_name_that_the_sensors_rule_out_does_not_stand():
+    plant = alarmed(labelled())
+    plant.answer("leak")
+    plant.run([0, 1, 0, 0, 0], 200)
+    assert plant.monitor.label != "leak"
 
 
 def test_readings_from_before_an_alarm_cannot_explain_it_away():
