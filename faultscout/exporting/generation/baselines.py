@@ -17,10 +17,7 @@ _STACK_BYTES = 240
 
 @dataclass(frozen=True)
 class CBaseline:
-    """A baseline in C, which gives the code after it `model_baseline_step`.
-
-    The program must also have `reading.h` and `reading.c`, and list each runtime file only once.
-    """
+    """A baseline in C, which gives the code after it `model_baseline_step`."""
 
     constants: Mapping[str, int | float]
     tables: Mapping[str, Array]

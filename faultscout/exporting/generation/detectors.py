@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from faultscout.exporting.generation import detector_twin, networks, sensor_checks
+from faultscout.exporting.generation import detector_twin, monitoring, networks
 from faultscout.exporting.generation.baselines import CBaseline, c_baseline
-from faultscout.exporting.generation.program import Harness, Program, Warn, narrow
+from faultscout.exporting.generation.program import Harness, Program, Warn, merged, narrow
 from faultscout_base.arrays import Array, Floats
 from faultscout_base.checks import InputError
-from faultscout_base.monitoring.alarms import CLEAR_MARGIN, TRICKLE, TRUSTED_WINDOWS
+from faultscout_base.monitoring.alarms import TRUSTED_WINDOWS
 from nn_lite.scaling import LIMIT
 from ugv_sim import Detector
 from ugv_sim.detection.runtime.features import QUIETEST
@@ -48,35 +48,31 @@ def detector_program(model: Detector, int8: bool) -> Program:
     return Program(
         summary=f"a detector with windows of {layout.window_seconds:.3g} s and {network.summary}",
         names={"input": model.channels_, "class": list(map(str, model.classes_.tolist()))},
-        constants={
-            **_window_constants(layout),
-            "NEEDS_DOUBLES": real is np.float64,
-            "MAY_BE_BLANK": False,
-            **network.constants,
-            "HEALTHY": alarm.healthy,
-            "TRUSTED_WINDOWS": TRUSTED_WINDOWS,
-            "LATCHES": alarm.latches,
-            "VOTE": alarm.vote,
-            "DRIFT": float(alarm.drift),
-            "CLEAR_MARGIN": float(CLEAR_MARGIN),
-            "TRICKLE": float(TRICKLE),
-            "CAP": float(alarm.cap),
-            "THRESHOLD": float(alarm.threshold),
-            "HAS_BASELINE": model.novelty_ is not None,
-            **novelty.constants,
-        },
-        tables={**_window_tables(layout, real), **network.tables, **novelty.tables},
-        headers=["reading.h", "network.h", "sensor_checks.h", *novelty.headers, "detector.h"],
+        constants=merged(
+            {"NEEDS_DOUBLES": real is np.float64, "MAY_BE_BLANK": False},
+            monitoring.constants(layout.checks, alarm),
+            _window_constants(layout),
+            network.constants,
+            _alarm_constants(model),
+            novelty.constants,
+        ),
+        tables=merged(
+            monitoring.tables(layout.checks, real),
+            _window_tables(layout, real),
+            network.tables,
+            novelty.tables,
+        ),
+        headers=["network.h", *monitoring.HEADERS, *novelty.headers, "detector.h"],
         sources=[
             *network.sources,
             *sources,
-            "sensor_checks.c",
+            *monitoring.SOURCES,
             "sampling.c",
             "alarms.c",
             *novelty.sources,
             "detector.c",
         ],
-        example="detector_example.c",
+        example=["verdict_example.c", "detector_example.c"],
         harness=Harness(
             "detector_replay.c",
             partial(detector_twin.answer, model, int8),
@@ -87,7 +83,7 @@ def detector_program(model: Detector, int8: bool) -> Program:
             tolerance=networks.TOLERANCE,
             rounds_rows=True,
         ),
-        code_bytes=network.code_bytes + sensor_checks.CODE_BYTES + novelty.code_bytes + code_bytes,
+        code_bytes=network.code_bytes + monitoring.CODE_BYTES + novelty.code_bytes + code_bytes,
         ram_bytes=_state_bytes(model)
         + novelty.state_bytes
         + _scratch_bytes(model, max(network.stack_bytes, novelty.stack_bytes)),
@@ -158,6 +154,16 @@ def _outgrows_floats(layout: Layout, sizes: Floats) -> Array:
     return sizes * 2.0**-24 > finest
 
 
+def _alarm_constants(model: Detector) -> dict[str, Any]:
+    return {
+        "HEALTHY": model.alarm_.healthy,
+        "TRUSTED_WINDOWS": TRUSTED_WINDOWS,
+        "LATCHES": model.alarm_.latches,
+        "VOTE": model.alarm_.vote,
+        "HAS_BASELINE": model.novelty_ is not None,
+    }
+
+
 def _window_constants(layout: Layout) -> dict[str, Any]:
     return {
         "N_INPUTS": layout.n_channels,
@@ -173,7 +179,6 @@ def _window_constants(layout: Layout) -> dict[str, Any]:
         "TOP_SPEED": min(float(layout.top_speed), _LARGEST),
         "PULL": PULL,
         "GAPS_IN_A_ROW": GAPS_IN_A_ROW,
-        **sensor_checks.constants(layout.checks),
         "QUIETEST": QUIETEST,
         "N_COMMANDS": len(layout.commands),
         "N_WHEEL_CHANNELS": len(layout.wheel_channels),
@@ -189,7 +194,6 @@ def _window_constants(layout: Layout) -> dict[str, Any]:
 def _window_tables(layout: Layout, real: type) -> dict[str, Array]:
     """Only those that the code uses, since compilers warn of the others."""
     tables = {
-        **sensor_checks.tables(layout.checks, real),
         "pose": narrow(layout.pose),
         "wheel_channels": narrow(layout.wheel_channels),
         "driven_above": layout.driven_above,
@@ -226,7 +230,7 @@ def _state_bytes(model: Detector) -> int:
         4 * floats
         + np.dtype(real).itemsize * reals
         + 2 * shorts
-        + sensor_checks.state_bytes(layout.checks, real)
+        + monitoring.state_bytes(layout.checks, real)
     )
 
 

@@ -6,7 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from faultscout.exporting.generation.program import EITHER, ROWS_A_RUN, Answers, Program, narrow
+from faultscout.exporting.generation.program import (
+    EITHER,
+    ROWS_A_RUN,
+    Answers,
+    Program,
+    merged,
+    narrow,
+)
 from faultscout_base.arrays import Array, Floats
 from gcdt_core import PlantModel
 from gcdt_core.inspection.history import DOUBT, FARTHEST, History
@@ -26,8 +33,8 @@ def with_history(program: Program, model: PlantModel) -> Program:
     state_bytes = _BYTES_A_VARIABLE * len(followed.variables) + 4 * len(model.classes_) + 4
     return replace(
         program,
-        constants={**program.constants, **_constants(history)},
-        tables={**program.tables, **_tables(history, harness.cell)},
+        constants=merged(program.constants, _constants(history)),
+        tables=merged(program.tables, _tables(history, harness.cell)),
         headers=[*headers, "history.h", interface],
         sources=[*sources, "history.c", inspection],
         harness=replace(

@@ -18,8 +18,10 @@ from faultscout.exporting.generation.program import (
     Answers,
     Harness,
     Program,
+    merged,
     narrow,
     read_rows,
+    saturated,
 )
 from faultscout.exporting.generation.watches import with_watch
 from faultscout_base.arrays import Array, Bools, Floats
@@ -45,27 +47,11 @@ def inspection_program(model: PlantModel) -> Program:
             "place": site.places,
             **_word_groups(model),
         },
-        constants={
-            "N_INPUTS": n_inputs,
-            "N_CLASSES": n_classes,
-            "N_PLACES": len(site.places),
-            "NEEDS_DOUBLES": belief.real is np.float64,
-            "IS_CALIBRATED": isinstance(model, AutoModel),
-            "N_SENTINELS": len(model.sentinels_.codes),
-            "NEEDS_READING": model.familiar_.needs_reading,
-            **belief.constants,
-        },
-        tables={
-            **belief.tables,
-            **_familiar_tables(model, belief.real),
-            "monitored": model.monitored_,
-            "reading_seconds": site.seconds.astype(np.float32),
-            "places": narrow(site.place),
-            "travel": site.travel.astype(np.float32),
-        },
-        headers=["reading.h", *belief.headers, "inspection.h"],
-        sources=["reading.c", "familiar_range.c", *belief.sources, "inspection.c"],
-        example="inspection_example.c",
+        constants=merged(_constants(model, belief.real), belief.constants),
+        tables=merged(belief.tables, _tables(model, belief.real)),
+        headers=[*belief.headers, "inspection.h"],
+        sources=["sentinels.c", "familiar_range.c", *belief.sources, "inspection.c"],
+        example=["inspection_example.c"],
         harness=Harness(
             "inspection_replay.c",
             partial(_answer, model, steps),
@@ -86,18 +72,33 @@ def inspection_program(model: PlantModel) -> Program:
     return with_watch(with_history(program, model), model)
 
 
-def _familiar_tables(model: PlantModel, real: type) -> dict[str, Array]:
-    """Those of runtime/familiar_range.c."""
-    sentinels, familiar, largest = model.sentinels_, model.familiar_, np.finfo(real).max
-    lowest, highest = np.clip([familiar.lowest, familiar.highest], -largest, largest).astype(real)
+def _constants(model: PlantModel, real: type) -> dict[str, int | float]:
+    return {
+        "N_INPUTS": model.n_features_in_,
+        "N_CLASSES": len(model.classes_),
+        "N_PLACES": len(model.site_.places),
+        "NEEDS_DOUBLES": real is np.float64,
+        "IS_CALIBRATED": isinstance(model, AutoModel),
+        "N_SENTINELS": len(model.sentinels_.codes),
+        "NEEDS_READING": model.familiar_.needs_reading,
+    }
+
+
+def _tables(model: PlantModel, real: type) -> dict[str, Array]:
+    """Those of runtime/familiar_range.c and runtime/inspection.c."""
+    sentinels, site = model.sentinels_, model.site_
     with np.errstate(over="ignore"):
         low, high = np.array([sentinels.lowest, sentinels.highest], np.float32)
     return {
         "sentinels": sentinels.codes,
         "first_readings": narrow(sentinels.codes.searchsorted(low, "left")),
         "end_readings": narrow(sentinels.codes.searchsorted(high, "right")),
-        "lowest": lowest,
-        "highest": highest,
+        "lowest": saturated(model.familiar_.lowest, real),
+        "highest": saturated(model.familiar_.highest, real),
+        "monitored": model.monitored_,
+        "reading_seconds": site.seconds.astype(np.float32),
+        "places": narrow(site.place),
+        "travel": site.travel.astype(np.float32),
     }
 
 

@@ -19,7 +19,7 @@ def c_plant_baseline(baseline: PlantBaseline, real: type) -> CBaseline:
     }
     return replace(
         own,
-        tables={**own.tables, **tables},
+        tables={**own.tables, **tables},  # with centres of the readings' type
         sources=[*own.sources, "plant_baseline.c"],
         code_bytes=own.code_bytes + _CODE_BYTES,
         stack_bytes=own.stack_bytes + tables["baseline_centres"].nbytes,

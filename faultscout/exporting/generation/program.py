@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ ROWS_A_RUN = 256
 """A check of a plant model takes its rows for runs of this length, at the pace of training."""
 
 Warn: TypeAlias = Callable[[str], object]
+Value = TypeVar("Value")
 
 _DOUBLES_CODE_BYTES, _COMPARING_DOUBLES_BYTES = 2300, 400
 _POINTER_BYTES = 4
@@ -69,8 +70,7 @@ class Harness:
 
     def cells(self, rows: Array) -> Array:
         """`rows` as the C gets them. A reading beyond the range of a float saturates."""
-        largest = np.finfo(self.cell).max
-        return np.ascontiguousarray(rows.clip(-largest, largest), dtype=self.cell)
+        return saturated(rows, self.cell)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,8 @@ class Program:
     """{"weights": array} gives a flat, static and const `model_weights` of the array's type."""
     headers: Sequence[str]
     sources: Sequence[str]
-    example: str
+    """In the order in which they depend on each other. One may be listed twice."""
+    example: Sequence[str]
     harness: Harness
     code_bytes: int
     ram_bytes: int
@@ -107,6 +108,22 @@ class Program:
         names = sum(_POINTER_BYTES + round_up(len(text.encode()) + 1, 4) for text in texts)
         flash = self.code_bytes + table_bytes(self.tables) + names
         return Footprint(flash, self.ram_bytes)
+
+
+def merged(*parts: Mapping[str, Value]) -> dict[str, Value]:
+    """The constants, or the tables, of several parts. Two may share a name only with its value."""
+    whole: dict[str, Value] = {}
+    for part in parts:
+        for name, value in part.items():
+            if not np.array_equal(np.asarray(whole.setdefault(name, value)), np.asarray(value)):
+                raise AssertionError(f"two parts of an export give {name!r} different values")
+    return whole
+
+
+def saturated(values: Array, real: type) -> Array:
+    """Values as this kind of float, with its largest in place of any that are larger."""
+    largest = np.finfo(real).max
+    return np.ascontiguousarray(values.clip(-largest, largest), dtype=real)
 
 
 def narrow(values: Array | Sequence[int]) -> Array:

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from faultscout.exporting.generation import sensor_checks
+from faultscout.exporting.generation import monitoring
 from faultscout.exporting.generation.plant_baselines import c_plant_baseline
 from faultscout.exporting.generation.program import (
     EITHER,
@@ -15,7 +15,9 @@ from faultscout.exporting.generation.program import (
     Answers,
     Harness,
     Program,
+    merged,
     narrow,
+    saturated,
 )
 from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.monitoring.events import UNKNOWN_CONDITION, Event, State
@@ -24,6 +26,7 @@ from gcdt_core.watching import trips
 from gcdt_core.watching import watch as watching
 from gcdt_core.watching.watch import Watch
 
+_SOURCES = ("lookout.c", "trips.c", "watch.c")
 _CODE_BYTES, _STACK_BYTES, _FIXED_STATE_BYTES = 3150, 160, 80
 _INSPECTION_STACK_BYTES = 200
 _LOOPS_BYTES = 500  # with one sensor, a compiler folds its loops and tables away
@@ -44,32 +47,28 @@ def with_watch(program: Program, model: PlantModel) -> Program:
         return replace(program, constants={**program.constants, "HAS_WATCH": False})
     real, baseline = harness.cell, c_plant_baseline(watch.baseline, harness.cell)
     has_baseline = "baseline.c" in program.sources
-    own = ["sensor_checks.c", "lookout.c", "trips.c", "watch.c"]
-    sources = [*program.sources, *baseline.sources, *own]
-    headers = [*program.headers, *baseline.headers, "sensor_checks.h", "watch.h"]
+    checks = watch.checks._replace(codes=model.sentinels_.codes)  # one table serves for both
     shared_bytes = sum(size for name, size in _SHARED_BYTES.items() if name in program.sources)
     inspection_stack_bytes = _INSPECTION_STACK_BYTES + 4 * model.n_features_in_  # at least
     return replace(
         program,
         summary=f"{program.summary}, and its watch",
-        constants={
-            **program.constants,
-            **baseline.constants,
-            **sensor_checks.constants(watch.checks),
-            **_constants(model, watch),
-        },
-        tables={
-            **program.tables,
-            **baseline.tables,
-            **sensor_checks.tables(watch.checks, real),
-            **_tables(watch, real),
-        },
-        headers=list(dict.fromkeys(headers)),
-        sources=list(dict.fromkeys(sources)),
+        constants=merged(
+            program.constants,
+            baseline.constants,
+            monitoring.constants(checks, watch.alarm),
+            _constants(model, watch),
+        ),
+        tables=merged(
+            program.tables, baseline.tables, monitoring.tables(checks, real), _tables(watch, real)
+        ),
+        headers=[*program.headers, *baseline.headers, *monitoring.HEADERS, "watch.h"],
+        sources=[*program.sources, *baseline.sources, *monitoring.SOURCES, *_SOURCES],
+        example=["verdict_example.c", "watch_example.c"],
         harness=_harness(harness, model),
         code_bytes=program.code_bytes
         + (_CODE_BYTES if len(watch.sensors) > 1 else _CODE_BYTES - _LOOPS_BYTES)
-        + sensor_checks.CODE_BYTES
+        + monitoring.CODE_BYTES
         + (0 if has_baseline else baseline.code_bytes - shared_bytes),
         ram_bytes=program.ram_bytes
         + _own_ram_bytes(model, watch, real)
@@ -82,7 +81,7 @@ def _own_ram_bytes(model: PlantModel, watch: Watch, real: type) -> int:
     """A variable has a reading, an age and a flag in the state, and two values on the stack."""
     size = np.dtype(real).itemsize
     strengths = len(watch.baseline.variables) + len(watch.lead_limits)
-    checks = sensor_checks.state_bytes(watch.checks, real) + len(watch.sensors) * (size + 5)
+    checks = monitoring.state_bytes(watch.checks, real) + len(watch.sensors) * (size + 5)
     fixed = _FIXED_STATE_BYTES + _STACK_BYTES
     return fixed + checks + 8 * strengths + (3 * size + 5) * model.n_features_in_
 
@@ -100,7 +99,6 @@ def _constants(model: PlantModel, watch: Watch) -> dict[str, int | float]:
         "LEAST_PROBABILITY": watching.LEAST_PROBABILITY,
         "ALARM_STEEPNESS": float(watching.STEEPNESS),
         "LEAST_MARGIN": float(watching.least_margin(watch.alarm)),
-        "THRESHOLD": float(watch.alarm.threshold),
         "REVIEW_ROWS": trips.REVIEW_ROWS,
         "SETTLING_ROWS": trips.SETTLING_ROWS,
         "SETTLING_SLACK": float(trips.SETTLING_SLACK),
@@ -111,14 +109,12 @@ def _constants(model: PlantModel, watch: Watch) -> dict[str, int | float]:
 
 
 def _tables(watch: Watch, real: type) -> dict[str, Array]:
-    largest = np.finfo(real).max
-    lowest, highest = np.clip([watch.lowest, watch.highest], -largest, largest).astype(real)
     leads = {"lead_limits": watch.lead_limits} if len(watch.lead_limits) else {}
     return {
         "sensors": narrow(watch.sensors),
         "jumps": watch.jumps,
-        "usual_lowest": lowest,
-        "usual_highest": highest,
+        "usual_lowest": saturated(watch.lowest, real),
+        "usual_highest": saturated(watch.highest, real),
     } | leads
 
 

@@ -52,7 +52,7 @@ class Writer:
         """The library, an example and the self-test."""
         return self.library() | {
             f"{self.name}_example.c": self.fill(
-                "example.c", main=self.runtime(self.program.example)
+                "example.c", main=self.runtime(*self.program.example)
             ),
             f"{self.name}_selftest.c": self.selftest(),
         }
@@ -76,7 +76,7 @@ class Writer:
             facts="\n".join(self._facts()),
             constants=self._defines(dict(program.constants)),
             names="\n\n".join(enums),
-            interface="\n".join(map(self.runtime, program.headers)),
+            interface=self.runtime("reading.h", *program.headers),
         )
 
     def _facts(self) -> list[str]:
@@ -108,7 +108,7 @@ class Writer:
             "frame.c",
             avr_sizes=self._defines(sizes),
             tables="\n\n".join(names + self._tables(self.program.tables)),
-            code="\n".join(map(self.runtime, self.program.sources)),
+            code=self.runtime("basics.c", *self.program.sources),
         )
 
     def selftest(self) -> str:
@@ -147,9 +147,10 @@ class Writer:
         shared = {"banner": f"/* {_SIGNATURE}", "portability": self.runtime("portability.c")}
         return Template(self.runtime(file)).substitute(parts, **shared)
 
-    def runtime(self, file: str) -> str:
-        """A runtime file under this export's name."""
-        text = files("faultscout.exporting").joinpath(f"runtime/{file}").read_text("utf-8")
+    def runtime(self, *names: str) -> str:
+        """Runtime files under this export's name, each once, where it is first listed."""
+        folder = files("faultscout.exporting") / "runtime"
+        text = "\n".join((folder / name).read_text("utf-8") for name in dict.fromkeys(names))
         renamed = {
             "model_": f"{self.prefix}_",
             "MODEL_": f"{self.prefix.upper()}_",

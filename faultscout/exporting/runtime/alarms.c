@@ -74,11 +74,7 @@ static void model_step_cusum(model_detector *detector, int likeliest, int outcom
     MODEL_ROLLED for (int rival = 0; rival < MODEL_N_CLASSES; rival++) {
         float to_beat = rival != MODEL_HEALTHY && health > standing ? health : standing;
         float margin = model_score(detector->logits[rival]) - to_beat;
-        float gain = margin - MODEL_DRIFT, trickle = MODEL_TRICKLE * (margin - MODEL_CLEAR_MARGIN);
-        gain = trickle > 0.0f && trickle > gain ? trickle : gain;
-        gain = gain > MODEL_CAP ? MODEL_CAP : gain < -MODEL_CAP ? -MODEL_CAP : gain;
-        gain += detector->evidence[rival];
-        detector->evidence[rival] = gain > 0.0f ? gain : 0.0f;
+        detector->evidence[rival] = model_cusum(detector->evidence[rival], margin);
     }
 #if MODEL_LATCHES && MODEL_HEALTHY != MODEL_NO_CLASS
     if (outcome == MODEL_PARTLY_DRIVEN) {

@@ -20,11 +20,6 @@ typedef struct {
 #endif
 } model_view;
 
-MODEL_OUT_OF_LINE static float model_bounded(float value, float bound)
-{
-    return value > bound ? bound : value < -bound ? -bound : value;
-}
-
 static int32_t model_in_triangle(int32_t row, int32_t column)
 {
     int32_t larger = row > column ? row : column;
@@ -240,11 +235,7 @@ static float model_weigh_view(
 /* Call it once, and again after a gap in the rows. */
 static void model_baseline_start(model_baseline *baseline)
 {
-    /* Volatile, lest the compiler call memset, which a board may lack. */
-    volatile uint8_t *bytes = (volatile uint8_t *)baseline;
-    MODEL_ROLLED for (uint32_t byte = 0; byte < sizeof *baseline; byte++) {
-        bytes[byte] = 0;
-    }
+    model_clear(baseline, sizeof *baseline);
 }
 
 /* Takes one row and returns its score. Above 1 is an alarm. Below 0, nothing could be judged.

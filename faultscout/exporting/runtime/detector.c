@@ -65,9 +65,7 @@ static void model_end_window(model_detector *detector, int outcome)
 
 MODEL_SMALL void model_start(model_detector *detector)
 {
-    MODEL_ROLLED for (uint32_t byte = 0; byte < sizeof *detector; byte++) {
-        ((unsigned char *)detector)[byte] = 0;
-    }
+    model_clear(detector, sizeof *detector);
     detector->behind = MODEL_HUGE; /* so that the first sample comes after a gap */
     detector->current = MODEL_HEALTHY;
     detector->verdict = MODEL_WARMING_UP;

@@ -1,9 +1,3 @@
-/* A verdict is a class, or one of these. */
-#define MODEL_WARMING_UP (-1)  /* the window is not yet full */
-#define MODEL_NO_DATA (-2)     /* a sensor has failed, or samples come too slowly */
-#define MODEL_CANNOT_TELL (-3) /* no fault is seen, but the robot's driving could hide one */
-#define MODEL_UNKNOWN_CONDITION (-4) /* an alarm: not healthy, and like none of the classes */
-
 /* C has no empty arrays. */
 #define MODEL_ROOM(count) ((count) > 0 ? (count) : 1)
 

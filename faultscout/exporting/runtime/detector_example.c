@@ -1,24 +1,4 @@
-/* Watches ten windows' worth of samples. Build it with the other .c files of this export. */
-#include <stdio.h>
-
-#include "model.h"
-
-static const char *describe(int verdict)
-{
-    switch (verdict) {
-    case MODEL_WARMING_UP:
-        return "warming up";
-    case MODEL_NO_DATA:
-        return "no data";
-    case MODEL_CANNOT_TELL:
-        return "cannot tell";
-    case MODEL_UNKNOWN_CONDITION:
-        return "unknown condition";
-    default:
-        return model_class_names[verdict];
-    }
-}
-
+/* Watches ten windows' worth of samples. */
 int main(void)
 {
     static model_detector detector;

@@ -1,5 +1,9 @@
-$banner */
+$banner Build this example with the other .c files of the export. */
 #ifndef ARDUINO /* The Arduino IDE builds every file beside a sketch, and has a main of its own. */
+#include <math.h>
+#include <stdio.h>
+
+#include "model.h"
 
 $main
 #endif

@@ -1,7 +1,7 @@
 /* e^x for x up to 0, within a few units of the last place. Below e^-80, and for NaN, it is 0. */
 static float model_exp(float x)
 {
-    float rest, result = 1.0f, half = 0.5f;
+    float rest, result = 1.0f;
     uint32_t halvings;
 
     if (MODEL_MAGNITUDE(x) >= MODEL_MAGNITUDE(80.0f)) {
@@ -13,11 +13,7 @@ static float model_exp(float x)
     MODEL_ROLLED for (int term = 7; term > 0; term--) {
         result = 1.0f + result * rest / (float)term;
     }
-    MODEL_ROLLED for (; halvings > 0; halvings /= 2) {
-        result *= halvings % 2 ? half : 1.0f;
-        half *= half;
-    }
-    return result;
+    return result * model_float_of((127u - halvings) << 23); /* the bits of 2^-halvings */
 }
 
 /* Turns scores into probabilities, in place. */

@@ -1,20 +1,13 @@
 /* What every plant model makes of a reading before it believes it. The tables:
- *   sentinels                     codes that loggers write for no reading, in rising order
- *   first_readings, end_readings  for each variable, the span of those that are real readings
+ *   first_readings, end_readings  for each variable, the span of the sentinels that are readings
  *   lowest, highest               a reading beyond these is an unknown condition
  */
 
 static int model_is_sentinel(int variable, model_real value)
 {
-    if (model_is_missing(value)) {
-        return 0;
-    }
-    MODEL_ROLLED for (int code = 0; code < MODEL_N_SENTINELS; code++) {
-        if ((float)value == model_sentinels[code]) {
-            return code < model_first_readings[variable] || code >= model_end_readings[variable];
-        }
-    }
-    return 0;
+    int code = model_is_missing(value) ? -1 : model_find_sentinel(value);
+    return code >= model_end_readings[variable] ||
+           (code >= 0 && code < model_first_readings[variable]);
 }
 
 static int model_is_beyond(int variable, model_real value)

@@ -1,8 +1,3 @@
-/* Runs one inspection. Build it with the other .c files of this export. */
-#include <stdio.h>
-
-#include "model.h"
-
 /* Stands for a sensor, or for sending the robot to model_place_of(variable). */
 static model_real measure(int variable)
 {
@@ -10,6 +5,7 @@ static model_real measure(int variable)
     return 0;
 }
 
+/* Runs one inspection. */
 int main(void)
 {
     static model_inspection inspection;

@@ -29,7 +29,7 @@ static void model_replay_watch(model_replay_state *state, const model_cell *row,
     }
     step *= state->rows == MODEL_REPLAY_ROW_AFTER_GAP ? MODEL_REPLAY_STEPS_IN_GAP : 1;
     exact[0] = model_watch_push(&state->watch, step, given);
-    exact[1] = exact[0] == MODEL_INSPECT ? model_watch_request(&state->watch) : MODEL_DONE;
+    exact[1] = model_watch_request(&state->watch);
 }
 #endif
 

@@ -163,14 +163,14 @@ static float model_score_faults(model_inspection *inspection, model_moment *now)
     return score;
 }
 
-/* The CUSUM of faultscout_base.monitoring.alarms. With two classes it has one rival. */
+/* The alarm filter with two classes, quiet and alarm. Only a complete view clears an alarm. */
 MODEL_OUT_OF_LINE static void model_filter(model_alarm_filter *filter, float score, int is_complete)
 {
     float margin = MODEL_ALARM_STEEPNESS * (score - 1.0f);
 
-    margin = margin > 1.0f ? 1.0f : margin < MODEL_LEAST_MARGIN ? MODEL_LEAST_MARGIN : margin;
-    filter->evidence += filter->is_alarm ? -margin : margin;
-    if (filter->evidence < 0.0f || (filter->is_alarm && !is_complete)) {
+    margin = margin < MODEL_LEAST_MARGIN ? MODEL_LEAST_MARGIN : model_bounded(margin, MODEL_CAP);
+    filter->evidence = model_cusum(filter->evidence, filter->is_alarm ? -margin : margin);
+    if (filter->is_alarm && !is_complete) {
         filter->evidence = 0.0f;
     }
     if (filter->evidence >= MODEL_THRESHOLD) {

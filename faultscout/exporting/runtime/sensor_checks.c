@@ -23,14 +23,8 @@ static int model_is_code(int channel, model_real value)
     if (value >= (model_real)MODEL_HUGE || value <= -(model_real)MODEL_HUGE) {
         return 1;
     }
-    if (value < model_check_lowest[channel] || value > model_check_highest[channel]) {
-        MODEL_ROLLED for (int code = 0; code < MODEL_N_CHECK_CODES; code++) {
-            if ((float)value == model_check_codes[code]) {
-                return 1;
-            }
-        }
-    }
-    return 0;
+    return (value < model_check_lowest[channel] || value > model_check_highest[channel]) &&
+           model_find_sentinel(value) >= 0;
 }
 
 /* A reading's magnitude or, for a cumulative channel, that of its change a second. */

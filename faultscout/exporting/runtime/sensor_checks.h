@@ -19,5 +19,5 @@ typedef struct {
 #endif
     float scale; /* a running mean of size over usual size, of channels that have strikes */
     uint16_t repeats[MODEL_N_CHECKED];
-    uint8_t strikes[MODEL_N_CHECKED], statuses[MODEL_N_INPUTS];
+    uint8_t strikes[MODEL_N_CHECKED], statuses[MODEL_N_CHECKED];
 } model_sensor_memory;

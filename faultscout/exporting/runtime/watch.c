@@ -34,11 +34,7 @@ static int model_verdict(const model_watch *watch, int sight, int is_news)
 
 void model_watch_start(model_watch *watch, const model_limits *limits)
 {
-    /* Volatile, lest the compiler call memset, which a board may lack. */
-    volatile uint8_t *bytes = (volatile uint8_t *)watch;
-    MODEL_ROLLED for (uint32_t byte = 0; byte < sizeof *watch; byte++) {
-        bytes[byte] = 0;
-    }
+    model_clear(watch, sizeof *watch);
     model_forget_readings(&watch->lookout.checks);
     watch->limits.confidence = limits ? limits->confidence : 0.95f;
     watch->limits.max_steps = limits ? limits->max_steps : 10;
@@ -61,7 +57,7 @@ int model_watch_push(model_watch *watch, float seconds, const model_real values[
 
 int model_watch_request(const model_watch *watch)
 {
-    return watch->trips.finding == MODEL_INSPECT ? (int)watch->trips.wanted : MODEL_DONE;
+    return watch->verdict == MODEL_INSPECT ? (int)watch->trips.wanted : MODEL_DONE;
 }
 
 int model_watch_suspect(const model_watch *watch)

@@ -1,9 +1,4 @@
-/* The watch's verdict is a class, or one of these. MODEL_HEALTHY is the healthy class. */
-#define MODEL_WARMING_UP (-1)
-#define MODEL_NO_DATA (-2)           /* a sensor has failed: model_sensor_status says which */
-#define MODEL_CANNOT_TELL (-3)       /* there is no alarm, but a sensor is in doubt */
-#define MODEL_UNKNOWN_CONDITION (-4) /* not healthy, and like no fault that the model knows */
-#define MODEL_INSPECT (-5)           /* send the robot to read model_watch_request */
+#define MODEL_INSPECT (-5) /* a further verdict: send the robot to read model_watch_request */
 
 typedef struct {
     float evidence; /* for a change of is_alarm */
@@ -53,7 +48,7 @@ void model_watch_start(model_watch *watch, const model_limits *limits);
  * if that is 0 it had no clock, and `seconds` is not used. */
 int model_watch_push(model_watch *watch, float seconds, const model_real values[MODEL_N_INPUTS]);
 
-/* The variable that the robot is to read, or MODEL_DONE. */
+/* While the verdict is MODEL_INSPECT, the variable that the robot is to read; else MODEL_DONE. */
 int model_watch_request(const model_watch *watch);
 
 /* The variable that is furthest from what the others imply, or MODEL_DONE before any row. */

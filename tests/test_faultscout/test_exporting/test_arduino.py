@@ -8,11 +8,14 @@ import pytest
 
 import faultscout
 from faultscout.exporting.generation import c_text
+from faultscout.exporting.generation.chips import find_chip
 from faultscout.exporting.verification.compiling import run_tool
 from tests.test_faultscout.test_exporting.building import need_tools, run_on_avr
+from tests.test_gcdt_core.test_watching.plants import STEP, healthy_only, rows_of
 from ugv_sim import Fault, Rosbot, circle, simulate
 
 HARDWARE = Path("/usr/share/arduino/hardware")
+FQBNS = {"uno": "arduino:avr:uno", "mega": "arduino:avr:mega:cpu=atmega2560"}
 # simavr has no terminal to type at, so the sketch's serial input comes out of flash.
 TYPIST = """#include <avr/sleep.h>
 static const char typed[] PROGMEM = %s;
@@ -36,10 +39,10 @@ def run_sketch(tmp_path_factory):
     need_tools("arduino-builder", "simavr")
     cache = tmp_path_factory.mktemp("core")
 
-    def run(model, typed, int8=False, use="serial"):
+    def run(model, typed, int8=False, use="serial", board="uno"):
         folder = tmp_path_factory.mktemp("sketchbook")
         library = folder / "libraries" / "pump"
-        faultscout.export(model, library, "pump", format="arduino", int8=int8, chip="uno")
+        faultscout.export(model, library, "pump", format="arduino", int8=int8, chip=board)
         sketch = library / "examples" / f"pump_{use}" / f"pump_{use}.ino"
         text = sketch.read_text().replace("void loop()\n{\n}", "void loop() { Serial.read(); }")
         sketch.write_text(TYPIST % c_text.string(typed) + text)
@@ -48,7 +51,7 @@ def run_sketch(tmp_path_factory):
             "hardware": HARDWARE,
             "tools": "/usr/share/arduino-builder",
             "libraries": folder / "libraries",
-            "fqbn": "arduino:avr:uno",
+            "fqbn": FQBNS[board],
             "build-path": build,
             "build-cache": cache,
             "prefs": "compiler.cpp.extra_flags=-DDECIMAL_DIG=9",  # Debian's core needs it
@@ -57,13 +60,17 @@ def run_sketch(tmp_path_factory):
         run_tool(
             ["arduino-builder", "-hardware=/usr/share/arduino-builder", *flags, sketch], folder
         )
-        return run_on_avr(build / f"pump_{use}.ino.elf", "atmega328p")
+        return run_on_avr(build / f"pump_{use}.ino.elf", find_chip(board).title.lower())
 
     return run
 
 
 def as_lines(rows):
     return "".join(",".join(f"{value:.10g}" for value in row) + "\r\n" for row in rows)
+
+
+def gist(event):
+    return event["time"], event["state"], event["label"]
 
 
 def test_the_default_int8_detector_passes_its_selftest_on_an_uno(run_sketch, default_detector):
@@ -80,7 +87,27 @@ def test_the_default_int8_detector_reports_events_on_an_uno(run_sketch, default_
     assert expected == {"expected": ["time", *log.channels]}
     wanted = default_detector.monitor(int8=True).push_many(times, values)
     assert len(wanted) >= 2
-    assert events == [{"time": e.time, "state": e.state, "label": e.label} for e in wanted]
+    assert list(map(gist, events)) == [(e.time, e.state, e.label) for e in wanted]
+
+
+def test_a_plant_of_healthy_data_is_watched_on_an_uno(run_sketch):
+    model, stretches = healthy_only(), [("normal", 10), ("leak", 15), ("normal", 8)]
+    rows = np.vstack([rows_of(*stretch) for stretch in stretches]).round(3)
+    rows[:18, 3:] = rows[25:, 3:] = np.nan
+    rows[25:, 1] = -9999
+    times = 1_700_000_000 + STEP * np.arange(len(rows))
+    expected, *events = map(json.loads, run_sketch(model, as_lines(np.c_[times, rows])))
+    assert expected == {"expected": ["time", *model.variable_names]}
+    wanted = model.monitor().push_many(times, rows)
+    assert list(map(gist, events)) == [(e.time, e.state, e.label) for e in wanted]
+    by_state = {
+        event.state: (event, printed) for event, printed in zip(wanted, events, strict=True)
+    }
+    assert {"healthy", "inspect", "fault"} < set(by_state)
+    event, printed = by_state["inspect"]
+    assert printed["request"] == event.requests[0]["variable"]
+    assert printed["suspect"] in [suspect.name for suspect in event.suspects]
+    assert by_state["no_data"][1]["failed"] == model.variable_names[1]
 
 
 def test_a_tree_answers_each_row_and_skips_what_is_not_one(run_sketch, tree, table):
@@ -100,7 +127,7 @@ def test_an_inspection_asks_as_python_does(run_sketch, plant, table):
         asked.append(request.variable)
         inspection.tell(request.variable, row[request.variable])
     typed = as_lines([monitored.values(), *([row[name]] for name in asked)])
-    _, *requests, last = map(json.loads, run_sketch(plant, typed))
+    _, *requests, last = map(json.loads, run_sketch(plant, typed, use="inspection"))
     assert asked
     assert [line["request"] for line in requests] == asked
     assert last["diagnosis"] == inspection.diagnosis

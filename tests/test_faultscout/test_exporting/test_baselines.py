@@ -38,10 +38,8 @@ int main(void)
 
 def write_alone(part, folder):
     constants = {"NEEDS_DOUBLES": part.needs_doubles, **part.constants}
-    headers, sources = ["reading.h", *part.headers], ["reading.c", *part.sources]
-    program = Program(
-        "a baseline", {}, constants, part.tables, headers, sources, "", None, 0, 0, ""
-    )
+    parts = constants, part.tables, part.headers, part.sources
+    program = Program("a baseline", {}, *parts, [], None, 0, 0, "")
     write_files(folder, Writer(program).library())
 
 

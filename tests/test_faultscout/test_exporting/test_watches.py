@@ -37,7 +37,7 @@ int main(void)
     model_watch_start(&watch, 0);
     while (fread(row, sizeof row, 1, stdin) == 1) {
         int verdict = model_watch_push(&watch, row[0], row + 1);
-        printf("%d %d\n", verdict, verdict == MODEL_INSPECT ? model_watch_request(&watch) : -1);
+        printf("%d %d\n", verdict, model_watch_request(&watch));
     }
     return 0;
 }

@@ -7,7 +7,7 @@ static void model_replay(
     (void)first;
     exact[0] = model_predict(row);
     exact[1] = model_predict_proba(row, approximate);
-#if MODEL_IS_INT8
+#if defined(MODEL_IS_INT8) && MODEL_IS_INT8
     model_logits(row, exact + 2);
 #endif
 }

@@ -1,8 +1,4 @@
-/* Classifies one row. Build it with the other .c files of this export. */
-#include <stdio.h>
-
-#include "model.h"
-
+/* Classifies one row. */
 int main(void)
 {
     model_real row[MODEL_N_INPUTS] = {0}; /* Put each reading at its MODEL_INPUT_... index. */
