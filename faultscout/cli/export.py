@@ -54,6 +54,8 @@ def export(
         require(hasattr(loaded, "watch_"), "--watch and --no-watch are for plant models.")
         require(loaded.watch_ or not watch, f"This model cannot watch: {loaded.why_no_watch}.")
         loaded = loaded.exporting_watch(watch)
+    elif getattr(loaded, "watch_", None) and not loaded.watch_.is_exported:
+        remark("The watch is left out, since the fit had no flash to spare. --watch includes it.")
     with progress() as report:
         result = faultscout.export(
             loaded,

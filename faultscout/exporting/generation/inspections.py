@@ -20,6 +20,7 @@ from faultscout.exporting.generation.program import (
     Program,
     merged,
     narrow,
+    one_if_alike,
     read_rows,
     saturated,
 )
@@ -91,13 +92,13 @@ def _tables(model: PlantModel, real: type) -> dict[str, Array]:
         low, high = np.array([sentinels.lowest, sentinels.highest], np.float32)
     return {
         "sentinels": sentinels.codes,
-        "first_readings": narrow(sentinels.codes.searchsorted(low, "left")),
-        "end_readings": narrow(sentinels.codes.searchsorted(high, "right")),
+        "first_readings": one_if_alike(narrow(sentinels.codes.searchsorted(low, "left"))),
+        "end_readings": one_if_alike(narrow(sentinels.codes.searchsorted(high, "right"))),
         "lowest": saturated(model.familiar_.lowest, real),
         "highest": saturated(model.familiar_.highest, real),
         "monitored": model.monitored_,
-        "reading_seconds": site.seconds.astype(np.float32),
-        "places": narrow(site.place),
+        "reading_seconds": one_if_alike(site.seconds.astype(np.float32)),
+        "places": one_if_alike(narrow(site.place)),
         "travel": site.travel.astype(np.float32),
     }
 

@@ -133,6 +133,11 @@ def narrow(values: Array | Sequence[int]) -> Array:
     return array.astype(np.min_scalar_type(high if low == 0 else min(low, -high - 1)))
 
 
+def one_if_alike(values: Array) -> Array:
+    """A table for the C's MODEL_ENTRY."""
+    return values[:1] if np.all(values == values[0]) else values
+
+
 def table_bytes(tables: Mapping[str, Array]) -> int:
     """With the compiler's routines for doubles, if a table holds any."""
     sizes = [round_up(max(table.size, 1) * table.itemsize, 4) for table in tables.values()]

@@ -6,8 +6,8 @@
 static int model_is_sentinel(int variable, model_real value)
 {
     int code = model_is_missing(value) ? -1 : model_find_sentinel(value);
-    return code >= model_end_readings[variable] ||
-           (code >= 0 && code < model_first_readings[variable]);
+    return code >= MODEL_ENTRY(model_end_readings, variable) ||
+           (code >= 0 && code < MODEL_ENTRY(model_first_readings, variable));
 }
 
 static int model_is_beyond(int variable, model_real value)

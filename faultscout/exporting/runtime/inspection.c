@@ -17,7 +17,7 @@ int model_is_monitored(int variable)
 
 int model_place_of(int variable)
 {
-    return model_is_variable(variable) ? (int)model_places[variable] : MODEL_ANYWHERE;
+    return model_is_variable(variable) ? (int)MODEL_ENTRY(model_places, variable) : MODEL_ANYWHERE;
 }
 
 int model_request(const model_inspection *inspection)
@@ -50,7 +50,7 @@ static float model_cost(int32_t here, int variable)
 {
     int place = model_place_of(variable);
     float walk = place == MODEL_ANYWHERE ? 0.0f : model_travel[here * MODEL_N_PLACES + place];
-    return model_reading_seconds[variable] + walk;
+    return MODEL_ENTRY(model_reading_seconds, variable) + walk;
 }
 
 static int model_is_affordable(const model_inspection *inspection, float cost)

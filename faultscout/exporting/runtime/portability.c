@@ -48,12 +48,14 @@
 #endif
 
 #ifdef __GNUC__
+#define MODEL_IN_LINE __attribute__((always_inline))
 #define MODEL_OUT_OF_LINE __attribute__((noinline))
 #define MODEL_MAYBE_UNUSED __attribute__((unused))
 #define MODEL_WORD_ALIGNED __attribute__((aligned(4)))
 #define MODEL_ABSOLUTE(value) __builtin_fabsf(value)
 #define MODEL_HIDE_FROM_OPTIMISER(bits) __asm__("" : "+r"(bits))
 #else
+#define MODEL_IN_LINE
 #define MODEL_OUT_OF_LINE
 #define MODEL_MAYBE_UNUSED
 #define MODEL_WORD_ALIGNED
