@@ -43,7 +43,7 @@ def link(
 ) -> Emulator:
     """An image of the symbols `kept` and all that they need. The first must be a function."""
     roots = [f"-Wl,-e,{kept[0]}", *(f"-Wl,-u,{symbol}" for symbol in kept)]
-    run_tool([*compiler, *FLAGS, *_DROP_UNUSED, *roots, *sources, "-o", "image.elf"], folder)
+    run_tool([*compiler, *FLAGS, "-g0", *_DROP_UNUSED, *roots, *sources, "-o", "image.elf"], folder)
     return Emulator(folder / "image.elf")
 
 
@@ -87,4 +87,6 @@ def measure(
 
 
 def _link_driver(folder: Path, compiler: Sequence[str]) -> Emulator:
-    return link(folder, ["-DON_CHIP", "model.c", "driver.c"], ["replay_rows"], compiler)
+    """With the flags that model.c is built with anyway, so that Zig finds it in its cache."""
+    (folder / "on_chip.c").write_text('#define ON_CHIP\n#include "driver.c"\n')
+    return link(folder, ["model.c", "on_chip.c"], ["replay_rows"], compiler)

@@ -8,14 +8,12 @@ import pytest
 
 import faultscout
 from faultscout.exporting.generation import c_text
-from faultscout.exporting.generation.chips import find_chip
 from faultscout.exporting.verification.compiling import run_tool
 from tests.test_faultscout.test_exporting.building import need_tools, run_on_avr
 from tests.test_gcdt_core.test_watching.plants import STEP, healthy_only, rows_of
 from ugv_sim import Fault, Rosbot, circle, simulate
 
 HARDWARE = Path("/usr/share/arduino/hardware")
-FQBNS = {"uno": "arduino:avr:uno", "mega": "arduino:avr:mega:cpu=atmega2560"}
 # simavr has no terminal to type at, so the sketch's serial input comes out of flash.
 TYPIST = """#include <avr/sleep.h>
 static const char typed[] PROGMEM = %s;
@@ -39,10 +37,10 @@ def run_sketch(tmp_path_factory):
     need_tools("arduino-builder", "simavr")
     cache = tmp_path_factory.mktemp("core")
 
-    def run(model, typed, int8=False, use="serial", board="uno"):
+    def run(model, typed, int8=False, use="serial"):
         folder = tmp_path_factory.mktemp("sketchbook")
         library = folder / "libraries" / "pump"
-        faultscout.export(model, library, "pump", format="arduino", int8=int8, chip=board)
+        faultscout.export(model, library, "pump", format="arduino", int8=int8, chip="uno")
         sketch = library / "examples" / f"pump_{use}" / f"pump_{use}.ino"
         text = sketch.read_text().replace("void loop()\n{\n}", "void loop() { Serial.read(); }")
         sketch.write_text(TYPIST % c_text.string(typed) + text)
@@ -51,7 +49,7 @@ def run_sketch(tmp_path_factory):
             "hardware": HARDWARE,
             "tools": "/usr/share/arduino-builder",
             "libraries": folder / "libraries",
-            "fqbn": FQBNS[board],
+            "fqbn": "arduino:avr:uno",
             "build-path": build,
             "build-cache": cache,
             "prefs": "compiler.cpp.extra_flags=-DDECIMAL_DIG=9",  # Debian's core needs it
@@ -60,7 +58,7 @@ def run_sketch(tmp_path_factory):
         run_tool(
             ["arduino-builder", "-hardware=/usr/share/arduino-builder", *flags, sketch], folder
         )
-        return run_on_avr(build / f"pump_{use}.ino.elf", find_chip(board).title.lower())
+        return run_on_avr(build / f"pump_{use}.ino.elf", "atmega328p")
 
     return run
 
@@ -100,9 +98,7 @@ def test_a_plant_of_healthy_data_is_watched_on_an_uno(run_sketch):
     assert expected == {"expected": ["time", *model.variable_names]}
     wanted = model.monitor().push_many(times, rows)
     assert list(map(gist, events)) == [(e.time, e.state, e.label) for e in wanted]
-    by_state = {
-        event.state: (event, printed) for event, printed in zip(wanted, events, strict=True)
-    }
+    by_state = {pair[0].state: pair for pair in zip(wanted, events, strict=True)}
     assert {"healthy", "inspect", "fault"} < set(by_state)
     event, printed = by_state["inspect"]
     assert printed["request"] == event.requests[0]["variable"]

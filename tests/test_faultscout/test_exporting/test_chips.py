@@ -15,7 +15,7 @@ from nn_lite import MLP
 from tests.test_faultscout.test_exporting.building import need_emulator, need_tools, run_on_avr
 
 AVR_GCC = (
-    *("avr-gcc", "-std=gnu11", "-Os", "-ffunction-sections", "-fdata-sections"),
+    *("avr-gcc", "-mmcu=atmega2560", "-std=gnu11", "-Os", "-ffunction-sections", "-fdata-sections"),
     *("-Wl,--gc-sections", "-Wall", "-Wextra", "-Waddr-space-convert", "-Werror"),
 )
 AVR_MAIN = r"""
@@ -34,7 +34,8 @@ int main(void)
     sleep_mode();
 }
 """
-RUN_SELFTEST = '#include "{0}.h"\nvoid run(int *failures) {{ *failures = {0}_selftest(); }}'
+RUN_SELFTEST = '#include "{0}_selftest.c"\nvoid run(int *wrong) {{ *wrong = {0}_selftest(); }}'
+WITH_M4F_ASSEMBLY = ("network", "robot8", "gaussians")
 
 
 def public_names(folder, name):
@@ -48,8 +49,10 @@ def test_every_export_passes_its_selftest_on_a_32_bit_core(folder, every_kind, c
     from faultscout.exporting.emulating import COMPILERS, link
 
     for name, (model, int8) in every_kind.items():
+        if chip == "cortex-m4f" and name not in WITH_M4F_ASSEMBLY:  # the next test runs the rest
+            continue
         (folder / "run.c").write_text(RUN_SELFTEST.format(name))
-        sources, public = ["run.c", f"{name}.c", f"{name}_selftest.c"], public_names(folder, name)
+        sources, public = ["run.c", f"{name}.c"], public_names(folder, name)
         alone = link(folder, [f"{name}.c"], public[::-1], COMPILERS[chip])
         tested = link(folder, sources, ["run", *public], COMPILERS[chip])
         tested.call("run", failures := np.full(1, -1, np.int32))
@@ -75,7 +78,8 @@ def test_every_export_passes_its_selftest_on_an_avr_with_its_tables_in_flash(fol
     for name, (model, int8) in every_kind.items():
         if name == "doubles":
             continue
-        build = *AVR_GCC, "-mmcu=atmega2560", f"{name}.c", "-o", "avr.elf"
+        run_tool([*AVR_GCC, "-c", f"{name}.c", "-o", "avr.o"], folder)
+        build = *AVR_GCC, "avr.o", "-o", "avr.elf"
         (folder / "avr.c").write_text(AVR_MAIN.replace("NAME", name))
         run_tool([*build, "avr.c", f"{name}_selftest.c"], folder)
         assert run_on_avr(folder / "avr.elf", "atmega2560") == ["passed"], name

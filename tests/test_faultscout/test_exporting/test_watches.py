@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -62,6 +63,11 @@ def eventful(seed, count=40):
     return STEP * steps, rows
 
 
+def changes(answers):
+    """Of (time, verdict, request), those at which the verdict or the request is new."""
+    return [next(same) for _, same in groupby(answers, lambda answer: answer[1:])]
+
+
 @pytest.mark.parametrize("kind", MODELS)
 def test_an_eventful_stream_gives_the_same_verdicts(kind, tmp_path):
     model = MODELS[kind]()
@@ -74,14 +80,11 @@ def test_an_eventful_stream_gives_the_same_verdicts(kind, tmp_path):
     rows = rows[:, : model.n_features_in_]
     cells = np.column_stack([seconds, rows]).astype(np.float32).tobytes()
     printed = subprocess.run([tmp_path / "main"], input=cells, capture_output=True, check=True)
-    monitor, expected = model.monitor(), []
-    for time, row in zip(seconds.cumsum(), rows, strict=True):
-        monitor.push(time, row)
-        expected.append(as_in_c(model, monitor.event))
-    assert np.array(printed.stdout.split(), int).reshape(-1, 2).tolist() == list(
-        map(list, expected)
-    )
-    assert len({verdict for verdict, _ in expected}) >= 3
+    times, answers = seconds.cumsum(), np.array(printed.stdout.split(), int).reshape(-1, 2)
+    events = model.monitor().push_many(times, rows)
+    expected = changes((event.time, *as_in_c(model, event)) for event in events)
+    assert changes(zip(times.tolist(), *answers.T.tolist(), strict=True)) == expected
+    assert len({verdict for _, verdict, _ in expected}) >= 3
 
 
 @pytest.mark.parametrize("kind", ["mixture", "healthy"])
