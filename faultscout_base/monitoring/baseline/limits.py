@@ -14,6 +14,7 @@ from faultscout_base.arrays import Bools, Float32s, Floats, Ints
 from faultscout_base.jit.kernels import kernel
 from faultscout_base.monitoring.baseline.model import DYNAMICS, LEVELS, Support
 from faultscout_base.monitoring.baseline.tracking import MEMORY_ROWS, WEIGHT
+from faultscout_base.series import block_means
 
 _N_TESTS = 5
 _FEW_READINGS = 8
@@ -21,6 +22,7 @@ _FEW_READINGS = 8
 _WANDER = 10
 """A level with only this many independent residuals has not shown how far it wanders, and has its
 lasting limit doubled."""
+_BATCHES = 6
 _UNLIKE = 1.3
 """A stretch is unlike the rest if its levels have shifted this many times as far as the median
 stretch's, and as `_USUAL_SHIFT` standard deviations."""
@@ -107,10 +109,18 @@ def _lasting_limits(means: Floats, least: float, share: float) -> Floats:
 
 
 def _correlation_rows(residuals: Floats) -> Floats:
-    """How many neighbouring rows are worth one independent residual, by a first-order model."""
+    """How many neighbouring rows are worth one independent residual.
+
+    A first-order model misses a slow wander under fast noise, which batch means show.
+    """
     known = np.nan_to_num(residuals)
-    correlations = np.sum(known[1:] * known[:-1], axis=0) / (np.sum(known**2, axis=0) + 1)
-    return np.minimum((1 + correlations) / (1 - correlations), len(known) / _WANDER)
+    squares, n_rows = np.sum(known**2, axis=0) + 1, len(known)
+    correlations = np.sum(known[1:] * known[:-1], axis=0) / squares
+    mean_squares = np.mean(block_means(known, _BATCHES) ** 2, axis=0)
+    by_batches = n_rows / _BATCHES * mean_squares / (squares / n_rows)
+    return np.maximum((1 + correlations) / (1 - correlations), by_batches).clip(
+        max=n_rows / _WANDER
+    )
 
 
 def _upper_quantile(scores: Floats, share: float) -> float:

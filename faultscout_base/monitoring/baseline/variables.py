@@ -6,7 +6,7 @@ import numpy as np
 
 from faultscout_base.arrays import Bools, Floats
 from faultscout_base.monitoring.baseline.model import N_LAGS
-from faultscout_base.series import filled_forward
+from faultscout_base.series import block_means, filled_forward
 
 FEWEST_READINGS = 5
 _LEAST_VARIANCE = 0.003
@@ -15,17 +15,21 @@ _GLITCH_RANGES = 3
 _FLOAT32_RANGE, _FLOAT32_DIGITS = 1e30, 1e5
 
 _BLOCKS = 12
-_SMOOTHNESS = 1.6
-"""The most that von Neumann's ratio of a drifting variable's block means can be. Noise has 2."""
+_SMOOTHNESS = 2.0
+"""The most that von Neumann's ratio of a drifting variable's block means can be, as for noise."""
 _ABOVE_NOISE = 4
 """Those means vary at least this many times as much as noise would make them."""
 _UNEXPLAINED = 0.1
 """The steady variables leave at least this share of a drifting one's variance."""
-_HEADROOM = 4
+_SHORT_BLOCKS, _IN_STEP = 48, 0.8
+"""Two variables move in step if the second differences of so many means are so correlated."""
+_SELDOM = 0.1
+"""A set point changes in under this share of rows, and then by over a standard deviation."""
+_HEADROOM = 6
 """A trend may move this many times as fast as the record's did."""
 _TREND_LAG_ROWS = 24
 """A reading may run ahead of its trend by about as far as that moves in this many rows."""
-_WANDER, _MORE_RECORDS = 6, 2
+_WANDER, _MORE_RECORDS = 12, 2
 """A trend may wander this many of its own standard deviations, and go on for this many records."""
 
 
@@ -82,11 +86,10 @@ def _drifts(levels: Floats) -> Floats:
     """(2, variables) how fast and how far a trend may move; 0 if the record shows it settled.
 
     A drifting variable's means over long blocks lie on a smooth curve. Their median change is its
-    speed, so a set point that stands still between a few steps has none. Nor does a variable
-    drift if it follows those that do not.
+    speed. A variable does not drift if it follows those that do not, or the way the plant is run.
     """
     filled = filled_forward(levels) * (np.isnan(levels).mean(axis=0) < 0.5)
-    means = np.array([block.mean(axis=0) for block in np.array_split(filled, _BLOCKS)])
+    means = block_means(filled, _BLOCKS)
     changes, block_rows = np.diff(means, axis=0), len(levels) / _BLOCKS
     speeds = np.median(np.abs(changes), axis=0) / block_rows
     drifts = (
@@ -95,11 +98,25 @@ def _drifts(levels: Floats) -> Floats:
         & (speeds > 0)
     )
     if drifts.any():
+        drifts &= ~_is_operated(filled)
         steady, moving = filled[:, ~drifts], filled[:, drifts]
         errors = moving - steady @ np.linalg.lstsq(steady, moving)[0]
         drifts[drifts] = errors.var(axis=0) > _UNEXPLAINED
     reaches = _WANDER * means.std(axis=0) + _MORE_RECORDS * np.abs(means[-1] - means[0])
     return np.where(drifts, [_HEADROOM * speeds, reaches], 0)
+
+
+def _is_operated(levels: Floats) -> Bools:
+    """Set points, and variables that turn in step with another, as they do from load to load.
+
+    Two temperatures that merely warm up together do not, since a smooth curve has no sharp turns.
+    """
+    steps = np.abs(np.diff(levels, axis=0))
+    is_set_point = (np.mean(steps > 0, axis=0) < _SELDOM) & (steps.max(axis=0) > 1)
+    turns = np.diff(block_means(levels, min(_SHORT_BLOCKS, len(levels))), 2, axis=0)
+    turns /= np.linalg.norm(turns, axis=0).clip(min=1e-9)
+    correlations = np.abs(turns.T @ turns) - np.eye(turns.shape[1])
+    return is_set_point | (correlations.max(axis=0) > _IN_STEP)
 
 
 def autoregress(levels: Floats, starts: Bools) -> tuple[Floats, Floats]:
