@@ -24,6 +24,15 @@ def test_it_finds_the_modes_and_the_one_drifting_variable():
     assert "600 healthy rows" in str(baseline.support)
 
 
+def test_a_set_point_and_what_steps_with_the_load_do_not_drift():
+    random, rows = np.random.default_rng(0), np.arange(480)
+    set_point, load = 6 + rows // 70 % 4, rows // 60 + rows // 20 % 2
+    warming = 1 - np.exp(-rows[:, None] / [300, 900])
+    noisy = np.column_stack([load, 2 * load, warming]) + random.normal(0, 0.01, (480, 4))
+    baseline = fit_baseline(np.column_stack([set_point, noisy]))
+    assert np.flatnonzero(baseline.drifts).tolist() == [3, 4]
+
+
 @pytest.mark.parametrize(("machine", "faults"), [(pump, PUMP_FAULTS), (chiller, CHILLER_FAULTS)])
 def test_short_drifting_records_find_faults_and_mostly_stay_quiet(machine, faults):
     found, false = [], []

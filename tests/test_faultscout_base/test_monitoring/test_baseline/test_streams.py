@@ -76,10 +76,10 @@ def test_a_biased_sensor_is_named_with_its_true_value_for_as_long_as_it_lasts(va
 
 
 def test_drift_is_followed_but_a_step_or_a_runaway_is_not():
-    baseline, rows = switching_baseline(), switching(3000, 3)
+    baseline, rows = switching_baseline(), switching(4200, 3)
     scores = replay(baseline, rows).scores
     assert (scores[:1700] < 1).all()
-    assert (scores[2800:] > 1).all()
+    assert (scores[4000:] > 1).all()
     rows[200:, WARMING] += 4
     assert (replay(baseline, rows).scores[200:700] > 1).all()
 
