@@ -26,7 +26,7 @@ def test_it_finds_the_modes_and_the_one_drifting_variable():
 
 def test_a_set_point_and_what_steps_with_the_load_do_not_drift():
     random, rows = np.random.default_rng(0), np.arange(480)
-    set_point, load = 6 + rows // 70 % 4, rows // 60 + rows // 20 % 2
+    set_point, load = 6 + rows // 70 % 4, np.abs(rows // 60 - 3.5) + rows // 20 % 2
     warming = 1 - np.exp(-rows[:, None] / [300, 900])
     noisy = np.column_stack([load, 2 * load, warming]) + random.normal(0, 0.01, (480, 4))
     baseline = fit_baseline(np.column_stack([set_point, noisy]))
