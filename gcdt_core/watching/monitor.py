@@ -201,7 +201,7 @@ class Monitor:
         rows[(self._model.sentinels_.find(rows) | np.isinf(rows)) & is_measurable] = np.nan
         seen = self._lookout.take(times, rows, has_arrived)
         self.dropped, history = self.dropped + seen.n_late, self._recall(rows, seen)
-        stops = self._stops(rows, has_arrived, seen)
+        stops = self._stops(rows, has_arrived, seen) if len(rows) > 1 else {}
         new_rows, n_new = np.flatnonzero(seen.is_new), np.append(0, seen.is_new.cumsum())
         strengths = np.hstack([seen.judged.strengths, seen.fault_scores])
         row = 0

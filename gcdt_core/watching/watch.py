@@ -99,7 +99,7 @@ def in_alarm(
     alarm: AlarmFilter, scores: Float32s, samples: Int8s, memory: FilterMemory | None = None
 ) -> Bools:
     """The alarm filter's state after each sample. A score adds at most 1 towards its threshold."""
-    margins = STEEPNESS * (np.nan_to_num(scores, nan=1) - np.float32(1))
+    margins = np.where(np.isnan(scores), 0, STEEPNESS * (scores - np.float32(1)))
     logits = np.zeros((len(scores), 2), np.float32)
     logits[:, ALARM] = margins.clip(least_margin(alarm), alarm.cap)
     return all_verdicts(alarm, logits, samples, memory) == ALARM

@@ -19,12 +19,10 @@ from faultscout_base.monitoring.baseline.model import (
 )
 from faultscout_base.monitoring.baseline.modes import find_modes, fit_gaussian, fit_modes
 from faultscout_base.monitoring.baseline.residuals import (
-    NAN,
     Workspace,
     empty_workspace,
     likeliest_gaussian,
     marginalise,
-    standard_residual,
 )
 from faultscout_base.monitoring.baseline.rows import as_rows, as_times, run_starts
 from faultscout_base.monitoring.baseline.tracking import (
@@ -216,12 +214,12 @@ def _standard_levels(baseline: Baseline, memory: Memory, rows: Floats, starts: B
 
 @kernel
 def _residuals(baseline: Baseline, work: Workspace, view: int, inputs: Floats) -> Float32s:
-    residuals = np.full(inputs.shape, NAN)
+    residuals = np.empty(inputs.shape, np.float32)
     for row in range(len(inputs)):
         for variable in range(inputs.shape[1]):
             work.inputs[view, variable] = inputs[row, variable]
         gaussian = likeliest_gaussian(baseline, work, view)
         for variable in range(inputs.shape[1]):
-            if work.known[view, variable]:
-                residuals[row, variable] = standard_residual(work, gaussian, variable)
+            precision = work.diagonals[gaussian, variable]
+            residuals[row, variable] = work.pulls[gaussian, variable] / np.sqrt(precision)
     return residuals

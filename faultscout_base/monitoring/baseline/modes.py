@@ -37,8 +37,9 @@ def fit_gaussian(rows: Floats, floors: Floats, weight: float = 1.0) -> Gaussian:
     rows that have it. Where rounds add readings to complete rows, that is Anderson's factored
     likelihood, and rows without a round can only help.
     """
-    rows = rows[~np.isnan(rows).all(axis=1)]
-    counts = np.sum(~np.isnan(rows), axis=0)
+    counts = np.full(rows.shape[1], len(rows))
+    if (is_gap := np.isnan(rows)).any():
+        rows, counts = rows[~is_gap.all(axis=1)], counts - is_gap.sum(axis=0)
     order = np.argsort(-counts, kind="stable")
     filled, floors, size = rows[:, order], floors[order], len(order)
     whole = int(np.sum(counts == max(len(rows), 1)))

@@ -24,6 +24,8 @@ class Workspace(NamedTuple):
     known: Bools
     """(2, variables) which inputs `precisions` and `costs` were last worked out for."""
     precisions: Float32s
+    diagonals: Float32s
+    """(Gaussians, variables) those of `precisions`, with NaN for a missing variable."""
     costs: Float32s
     pulls: Float32s
     """(Gaussians, variables) P e."""
@@ -35,12 +37,13 @@ def empty_workspace(baseline: Baseline) -> Workspace:
         np.zeros(views, np.float32),
         np.ones(views, np.bool_),
         baseline.precisions.copy(),
+        baseline.precisions.diagonal(axis1=1, axis2=2).copy(),
         baseline.costs.copy(),
         np.zeros_like(baseline.means),
     )
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def likeliest_gaussian(baseline: Baseline, work: Workspace, view: int) -> int:
     """The Gaussian of this view that fits its inputs best. It leaves their `pulls` in `work`."""
     n_modes = len(baseline.costs) - 1
@@ -56,6 +59,9 @@ def likeliest_gaussian(baseline: Baseline, work: Workspace, view: int) -> int:
         if is_stale:
             change = marginalise(baseline.precisions[gaussian], known, precision)
             work.costs[gaussian] = baseline.costs[gaussian] + change
+            for variable in range(len(inputs)):
+                cell = precision[variable, variable]
+                work.diagonals[gaussian, variable] = cell if known[variable] else NAN
         distance = _pull(precision, baseline.means[gaussian], inputs, work.pulls[gaussian])
         if work.costs[gaussian] + distance < least:
             best, least = gaussian, work.costs[gaussian] + distance
@@ -86,7 +92,7 @@ def marginalise(precision: Float32s, known: Bools, out: Float32s) -> np.float32:
     return fall
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def _pull(precision: Float32s, mean: Float32s, inputs: Float32s, pulls: Float32s) -> np.float32:
     """Put P e in `pulls`, and return the squared Mahalanobis distance e'P e."""
     pulls[:] = ZERO
@@ -100,10 +106,3 @@ def _pull(precision: Float32s, mean: Float32s, inputs: Float32s, pulls: Float32s
         if not np.isnan(inputs[row]):
             distance += pulls[row] * (inputs[row] - mean[row])
     return distance
-
-
-@kernel(allocates=False)
-def standard_residual(work: Workspace, gaussian: int, variable: int) -> np.float32:
-    """How far a known variable is above its expected value, in standard deviations."""
-    precision = work.precisions[gaussian, variable, variable]
-    return work.pulls[gaussian, variable] / np.sqrt(precision)

@@ -1,14 +1,16 @@
 """Following a stream with a baseline. A table is a loop over the same kernel."""
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from faultscout_base.arrays import Bools, Float32s, Floats
 from faultscout_base.checks import require
-from faultscout_base.jit.kernels import kernel
+from faultscout_base.jit.kernels import bound, kernel
 from faultscout_base.monitoring.baseline.findings import Findings
 from faultscout_base.monitoring.baseline.model import Baseline
 from faultscout_base.monitoring.baseline.residuals import NAN, Workspace, empty_workspace
@@ -48,6 +50,24 @@ class TableFindings(NamedTuple):
         return Findings(float(self.scores[row]), strengths, values, values - self.residuals[row])
 
 
+class _Block(NamedTuple):
+    """The rows that the kernel takes, and room for what it makes of them."""
+
+    rows: Floats
+    times: Floats
+    starts: Bools
+    scores: Float32s
+    out: Float32s
+
+    @classmethod
+    def of(cls, rows: Floats, times: Floats, starts: Bools) -> "_Block":
+        out = np.empty((len(rows), 2, rows.shape[1]), np.float32)
+        return cls(rows, times, starts, np.empty(len(rows), np.float32), out)
+
+    def table(self) -> TableFindings:
+        return TableFindings(self.scores, self.out[:, 0], self.rows, self.out[:, 1])
+
+
 class Tracker:
     """Judges the rows of one stream as they come, in constant memory.
 
@@ -70,8 +90,11 @@ class Tracker:
             fits = _shapes(memory) == _shapes(self.memory)
             require(fits, "The saved state belongs to another model.")
             self.memory = deepcopy(memory)
-        self._score, self._values = math.nan, np.full(size, np.nan)
-        self._work, self._out = empty_workspace(baseline), np.full((2, size), NAN)
+        self._work = empty_workspace(baseline)
+        self._latest = _Block.of(
+            np.full((1, size), np.nan), np.full(1, np.nan), np.zeros(1, np.bool_)
+        )
+        self._latest.scores[:] = self._latest.out[:] = NAN
 
     def step(self, values: Any, time: float = math.nan) -> float:
         """Take one row.
@@ -88,17 +111,20 @@ class Tracker:
         float
             Its score. Above 1 is an alarm.
         """
-        require(len(values) == len(self._values), "The row has the wrong number of values.")
-        self._values[:] = values
-        parts = self.baseline, self.memory, self._work, self._values, self._out
-        self._score = float(take_row(*parts, float(time)))
-        return self._score
+        latest = self._latest
+        require(len(values) == latest.rows.size, "The row has the wrong number of values.")
+        latest.rows[0], latest.times[0] = values, time
+        self._take_latest()
+        return latest.scores.item()
+
+    @cached_property
+    def _take_latest(self) -> Callable[[], None]:
+        return bound(_take_rows, self.baseline, self.memory, self._work, self._latest)
 
     @property
     def findings(self) -> Findings:
         """What lies behind the score of the latest `step`."""
-        strengths, residuals = self._out.astype(np.float64)
-        return Findings(self._score, strengths, self._values.copy(), self._values - residuals)
+        return self._latest.table().findings(0)
 
     def take(self, values: Any, runs: Any = None, times: Any = None) -> TableFindings:
         """Take a block of rows, restarting wherever `runs` changes within it.
@@ -116,17 +142,11 @@ class Tracker:
         -------
         TableFindings
         """
-        rows = as_rows(values, len(self._values))
-        starts, clock = run_starts(runs, len(rows)), as_times(times, len(rows))
-        starts[:1] = False
-        scores = np.empty(len(rows), np.float32)
-        out = np.empty((len(rows), *self._out.shape), np.float32)
-        _take_rows(self.baseline, self.memory, self._work, rows, clock, starts, scores, out)
-        return TableFindings(scores, out[:, 0], rows, out[:, 1])
-
-    def restart(self) -> None:
-        """Forget the past, as at the start of a run. A gap in the times does so by itself."""
-        restart(self.memory)
+        rows = as_rows(values, self.baseline.n_variables)
+        block = _Block.of(rows, as_times(times, len(rows)), run_starts(runs, len(rows)))
+        block.starts[:1] = False
+        _take_rows(self.baseline, self.memory, self._work, block)
+        return block.table()
 
 
 def replay(baseline: Baseline, values: Any, runs: Any = None, times: Any = None) -> TableFindings:
@@ -154,16 +174,8 @@ def _shapes(memory: Any) -> list[tuple[int, ...]]:
 
 
 @kernel(allocates=False)
-def _take_rows(
-    baseline: Baseline,
-    memory: Memory,
-    work: Workspace,
-    rows: Floats,
-    times: Floats,
-    starts: Bools,
-    scores: Float32s,
-    out: Float32s,
-) -> None:
+def _take_rows(baseline: Baseline, memory: Memory, work: Workspace, block: _Block) -> None:
+    rows, times, starts, scores, out = block
     for row in range(len(rows)):
         if starts[row]:
             restart(memory)

@@ -13,7 +13,6 @@ from faultscout_base.monitoring.baseline.residuals import (
     ZERO,
     Workspace,
     likeliest_gaussian,
-    standard_residual,
 )
 
 MEMORY_ROWS = 32
@@ -71,7 +70,7 @@ def restart(memory: Memory) -> None:
     memory.means[:] = ZERO
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def take_row(
     baseline: Baseline, memory: Memory, work: Workspace, values: Floats, out: Float32s, time: float
 ) -> np.float32:
@@ -84,8 +83,8 @@ def take_row(
         work.inputs[LEVELS, variable] = level
         work.inputs[DYNAMICS, variable] = _innovation(baseline, memory, variable, level)
     out[:] = NAN
-    for view in range(2):
-        _weigh_view(baseline, memory, work, view, out)
+    _weigh_view(baseline, memory, work, LEVELS, out)
+    _weigh_view(baseline, memory, work, DYNAMICS, out)
     return _score(baseline, memory, out[0])
 
 
@@ -120,30 +119,35 @@ def _innovation(baseline: Baseline, memory: Memory, variable: int, level: np.flo
     return level - (weights[0, variable] * last + weights[1, variable] * before)
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def _weigh_view(
     baseline: Baseline, memory: Memory, work: Workspace, view: int, out: Float32s
 ) -> None:
-    """Update one view's running means, and put it in `out` for the variables where it is worse."""
+    """Update one view's running means, and put it in `out` for the variables where it is worse.
+
+    The loop works everything out and then chooses, which lets it run on vectors.
+    """
     gaussian = likeliest_gaussian(baseline, work, view)
     for variable in range(out.shape[1]):
-        share, residual = NAN, out[1, variable]
-        if work.known[view, variable]:
-            precision = work.precisions[gaussian, variable, variable]
-            residual = work.pulls[gaussian, variable] / precision / baseline.gains[variable]
-            share = standard_residual(work, gaussian, variable) / baseline.limits[view, variable]
-            limit = baseline.lasting_limits[view, variable]
-            if limit > 0:
-                limit = _widened(limit, precision / baseline.usual_precisions[gaussian, variable])
-                latest = _clip(share if view == LEVELS else abs(share), ONE) / limit
-                mean = memory.means[view, variable]
-                memory.means[view, variable] = _clip(mean + WEIGHT * (latest - mean), HIGHEST_MEAN)
-        strength = _strength(abs(share), abs(memory.means[view, variable]))
-        if strength > out[0, variable] or np.isnan(out[0, variable]):
-            # A level in alarm keeps its expected value: the dynamics soon get used to a shift.
-            if not out[0, variable] > ONE:
-                out[1, variable] = residual
-            out[0, variable] = strength
+        pull, precision = work.pulls[gaussian, variable], work.diagonals[gaussian, variable]
+        share = pull / np.sqrt(precision) / baseline.limits[view, variable]
+        residual = pull / precision / baseline.gains[variable]
+        limit, mean = baseline.lasting_limits[view, variable], memory.means[view, variable]
+        widened = _widened(limit, precision / baseline.usual_precisions[gaussian, variable])
+        latest = _clip(share if view == LEVELS else abs(share), ONE) / widened
+        moved = _clip(mean + WEIGHT * (latest - mean), HIGHEST_MEAN)
+        is_known = precision > 0
+        memory.means[view, variable] = mean = moved if is_known & (limit > 0) else mean
+
+        strength, before, earlier = (
+            _strength(abs(share), abs(mean)),
+            out[0, variable],
+            out[1, variable],
+        )
+        is_worse = (strength > before) | np.isnan(before)
+        out[0, variable] = strength if is_worse else before
+        # A level in alarm keeps its expected value: the dynamics soon get used to a shift.
+        out[1, variable] = residual if is_worse & is_known & (not before > ONE) else earlier
 
 
 @kernel(inline=True, allocates=False)
@@ -166,7 +170,7 @@ def _strength(latest: np.float32, lasting: np.float32) -> np.float32:
     return lasting + latest if lasting > ONE else max(latest, lasting)
 
 
-@kernel(allocates=False)
+@kernel(inline=True, allocates=False)
 def _score(baseline: Baseline, memory: Memory, strengths: Float32s) -> np.float32:
     """The greatest strength, or that of many levels that have each shifted a little."""
     strongest, total = -ONE, ZERO
