@@ -7,7 +7,7 @@ import numpy as np
 from faultscout_base.arrays import Array, Bools, Floats, Ints
 from gcdt_core.auto.calibration import LEAST_CHANCE
 from gcdt_core.auto.trials import Trial, Trials
-from gcdt_core.inspection.history import History, Scaling, evidence_of, weigh
+from gcdt_core.inspection.history import FigureScaling, History, evidence_of, weigh
 from gcdt_core.inspection.running_figures import FIGURES, SPAN, WARM_UP, Followed
 from gcdt_core.inspection.timeline import Timeline
 from gcdt_core.mixtures.rows import softmax
@@ -119,18 +119,20 @@ def _overlapping(held_out: Bools, codes: Ints, timeline: Timeline) -> Bools:
     return held.searchsorted(positions + SPAN, "right") > held.searchsorted(positions - SPAN)
 
 
-def _scaling(sample: Floats) -> Scaling:
+def _scaling(sample: Floats) -> FigureScaling:
     """From (classes, rows, figures). The unit of each figure is its spread in a typical class."""
     rows = sample.reshape(-1, sample.shape[2])
     floors = rows[:, rows.shape[1] // len(FIGURES) :].mean(axis=0) / 100
     floors[floors == 0] = 1.0
-    values = Scaling.with_logarithms(rows, floors)
+    values = FigureScaling.with_logarithms(rows, floors)
     spreads = np.median(values.reshape(sample.shape).std(axis=1), axis=0)
     scales = np.maximum(spreads, values.std(axis=0) / 100)
-    return Scaling(floors, np.median(values, axis=0), np.where(np.ptp(values, axis=0), scales, 1.0))
+    return FigureScaling(
+        floors, np.median(values, axis=0), np.where(np.ptp(values, axis=0), scales, 1.0)
+    )
 
 
-def _regress(scaling: Scaling, sample: Floats) -> Array:
+def _regress(scaling: FigureScaling, sample: Floats) -> Array:
     """(classes, figures + 1) the weights of a multinomial logistic regression with a ridge.
 
     They are found by preconditioned conjugate gradients, with a Newton step along each direction.

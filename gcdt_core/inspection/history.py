@@ -22,7 +22,7 @@ DOUBT = 1e-3
 begun only now."""
 
 
-class Scaling(NamedTuple):
+class FigureScaling(NamedTuple):
     """How running figures become the regression's inputs."""
 
     floors: Floats
@@ -51,7 +51,7 @@ class History:
     ----------
     followed : Followed
         The variables. A row of figures holds their recent means, then their variabilities.
-    scaling : Scaling
+    scaling : FigureScaling
     weights : ndarray of shape (classes, figures + 1)
         Of the regression, which takes all classes to be equally common.
     own_power, power : float
@@ -64,7 +64,7 @@ class History:
     """
 
     followed: Followed
-    scaling: Scaling
+    scaling: FigureScaling
     weights: Float32s
     own_power: float
     power: float
