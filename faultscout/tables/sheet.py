@@ -162,10 +162,10 @@ class Sheet:
         source = self.source
         if (notation := source.notations.get(column)) is None:
             notation = source.notations[column] = Notation(source.mark, source.hand_typed)
-        if isinstance(self.columns, ListedColumns):
-            listed = self.columns.lists[column]
-            if notation.are_plain(listed):
-                return np.array(listed, dtype=float)
+        if source.is_stream and isinstance(self.columns, ListedColumns):
+            familiar = notation.read_familiar(self.columns.lists[column])
+            if familiar is not None:
+                return np.array(familiar)
         cells = self.columns[column]
         if cells.dtype != pl.String and not holds_numbers(cells):
             raise InputError(

@@ -23,6 +23,7 @@ from faultscout_base.arrays import Floats
 
 _CELLS_SAMPLED = 500
 _WHOLE = re.compile(r"-?[0-9]{1,19}")
+_UNTELLING = re.compile(_WHOLE.pattern + r"|-?[1-9][0-9]{0,2}\.[0-9]{3}")  # of the decimal mark
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?")
 _STATUS_AFTER_CODE = re.compile(r".* .*|[^\W\d]{5,}")  # "404 Not Found", "503 Timeout"
 _NO_PART_OF_A_NUMBER = re.compile(r"[^\W\d_eE]|^[eE]|#")
@@ -62,14 +63,15 @@ class Notation:
     is_proven: bool = False
     assumed_points: bool = False  # whether a cell such as 1.234 was read without proof
 
-    def are_plain(self, cells: Sequence[Any]) -> bool:
-        """Whether the cells mean what they do to `float`, and show nothing new of the notation."""
-        plain = PLAIN_NUMBER if self.is_proven and self.mark == "." else _WHOLE
-        return self.unit == "" and all(
-            math.isfinite(cell) if type(cell) is float else plain.fullmatch(str(cell))
-            for cell in cells
-            if cell is not None
-        )
+    def read_familiar(self, cells: Sequence[Any]) -> list[float] | None:
+        """A few live cells as `read` would give them, but sooner than Polars starts.
+
+        None if any is bad, or shows something new of the notation.
+        """
+        try:
+            return [self._familiar(cell) for cell in cells]
+        except ValueError:
+            return None
 
     def read(self, cells: pl.Series) -> tuple[Floats, Counter[str], dict[str, str]]:
         """The values, the words that were taken as missing, and each bad cell's problem.
@@ -106,6 +108,22 @@ class Notation:
         result[unread.to_numpy()] = [meanings[cell] for cell in others]
         missing = Counter({cell: n for cell, n in counts.items() if math.isnan(meanings[cell])})
         return result, missing, problems
+
+    def _familiar(self, cell: Any) -> float:
+        if cell is None:
+            return math.nan
+        if self.unit == "":
+            has_points = self.is_proven and self.mark == "."
+            plain = PLAIN_NUMBER if has_points else _UNTELLING if self.assumed_points else _WHOLE
+            if math.isfinite(cell) if type(cell) is float else plain.fullmatch(str(cell)):
+                return float(cell)
+        if is_word_value(text := str(cell).strip()):
+            return parse_number(text, None)
+        is_first_point = "." in text and self.mark != "," and not self.assumed_points
+        is_telling = not self.is_proven and (is_first_point or decimal_mark([text]))
+        if self.unit is None or is_telling or not isinstance(cell, str):
+            raise ValueError("is not familiar")
+        return self._parse(text, self.mark)
 
     def _learn_mark(self, cells: pl.Series, marks: str) -> str | None:
         proven = [mark for mark in marks if _proves(cells, mark)]
