@@ -51,7 +51,7 @@ def refuse_interleaving(table: Table, clock: str | None, run: str | None) -> Non
     if clock is None or not table.sheets[0].names.find(clock) or len(table) < ROWS_TO_JUDGE:
         return
     parts = [pl.DataFrame(dict(sheet.columns)).head(_MOST_ROWS_JUDGED) for sheet in table.sheets]
-    rows = pl.concat(parts, how="diagonal_relaxed").head(_MOST_ROWS_JUDGED)
+    rows = pl.concat(parts, how="diagonal_relaxed").head(_MOST_ROWS_JUDGED).fill_nan(None)
     clocks = table.sheets[0].clock_columns(table.sheets[0].names.require(clock))
     keys = [name for name in rows.columns if name in (run, *clocks)]
     rows = rows.sort(run, maintain_order=True) if run in keys else rows

@@ -9,6 +9,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from faultscout import read_table
 from faultscout.robot_logs.reading import Choice, Columns, read_training_log
+from faultscout.tables import refuse_interleaving
 from faultscout.tables.formats.messages import flatten
 
 STORE = get_typestore(Stores.ROS2_HUMBLE)
@@ -170,3 +171,12 @@ def test_a_live_message_is_flattened_by_the_fields_that_rclpy_lists():
         "/q/w": 1,
         "/q/yaw": 0,
     }
+
+
+def test_topics_recorded_nanoseconds_apart_are_no_robots_that_take_turns(tmp_path):
+    times = START + np.arange(60) * SECOND // 100
+    messages = [("/imu", time, imu(time, time % 7)) for time in times.tolist()]
+    messages += [("/battery", time + 5, make("Float64", 12)) for time in times[::2].tolist()]
+    table = read_table(write_bag(tmp_path / "bag", messages))
+    assert len(set(table["time"])) < len(table)
+    refuse_interleaving(table, "time", None)
