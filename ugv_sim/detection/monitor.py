@@ -22,6 +22,8 @@ from ugv_sim.detection.runtime.novelty import Judge
 from ugv_sim.detection.runtime.windows import Windower
 from ugv_sim.detection.suspects import explain, suspected_channels
 
+_FEW_ROWS = 10  # which are taken one by one sooner than a batch is set up
+
 
 class Monitor:
     """Follows one robot. Get it from `Detector.monitor`, and use it from one thread.
@@ -85,23 +87,12 @@ class Monitor:
         Event or None
             An event if the state has changed, or has a new cause.
         """
-        sample = self._sample
-        sample.values[0] = self._in_order(values)
+        row = self._in_order(values)
         try:
-            sample.time[0] = time = float(time)
+            time = float(time)
         except (TypeError, ValueError):
             raise InputError(f"time must be a number of seconds, not {time!r}.") from None
-        sample.take()
-        outcome = sample.outcome.item()
-        self.dropped += outcome == DROPPED
-        if (findings := self._windower.findings()) is None and outcome in (DROPPED, PENDING):
-            return None
-        if outcome >= BLIND:
-            self._logits[...] = self.pipeline.logits_of(sample.features)
-        sample.judge()
-        verdicts, _, residuals = sample.verdicts
-        window = (sample.features[0], residuals[0]) if outcome > BLIND else None
-        return self._event(time, verdicts.item(), findings, window)
+        return self._take_one(time, row)
 
     def push_many(self, times: Any, values: Any) -> list[Event]:
         """`push` each row, at the speed of a batch.
@@ -124,6 +115,8 @@ class Monitor:
             f"values must have a row of {self._shape[0]} for each of the times.",
         )
         values = values if is_named or self._order is None else values[:, self._order]
+        if len(times) <= _FEW_ROWS:
+            return list(filter(None, map(self._take_one, times.tolist(), values)))
         times, values = (np.ascontiguousarray(part, np.float64) for part in (times, values))
         windows = self._windower.take(times, values)
         logits = self.pipeline.logits_of(windows.features)
@@ -149,6 +142,21 @@ class Monitor:
     @cached_property
     def _sample(self) -> "_Sample":
         return _Sample(self._windower, self._judge, self._logits)
+
+    def _take_one(self, time: float, row: Floats) -> Event | None:
+        sample = self._sample
+        sample.time[0], sample.values[0] = time, row
+        sample.take()
+        outcome = sample.outcome.item()
+        self.dropped += outcome == DROPPED
+        if (findings := self._windower.findings()) is None and outcome in (DROPPED, PENDING):
+            return None
+        if outcome >= BLIND:
+            self._logits[...] = self.pipeline.logits_of(sample.features)
+        sample.judge()
+        verdicts, _, residuals = sample.verdicts
+        window = (sample.features[0], residuals[0]) if outcome > BLIND else None
+        return self._event(time, verdicts.item(), findings, window)
 
     def _in_order(self, values: Any) -> Floats:
         channels = self.pipeline.channels
