@@ -1,5 +1,6 @@
 """Running Python as a whole process, for its time and its peak memory."""
 
+import os
 import subprocess
 import sys
 import time
@@ -46,4 +47,6 @@ def measure(arguments: Sequence[object]) -> ProcessCost:
 
 def python(*arguments: object) -> bytes:
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, input=b"", capture_output=True, check=True).stdout
+    # An installed package has its bytecode on disk, as the peers do. So must a source tree.
+    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.run(command, input=b"", capture_output=True, check=True, env=usual).stdout
