@@ -125,7 +125,6 @@ def drive(
     from faultscout.files import check_outputs, write_text
     from faultscout.robot.simulation import driving
     from faultscout.robot.simulation.description import read_vehicle
-    from faultscout.robot.simulation.logs import write_log
     from faultscout.robot.simulation.routes import read_route
     from faultscout_base.checks import require
     from ugv_sim.vehicle import Fault, circle
@@ -145,6 +144,8 @@ def drive(
     failure = None if fault == FaultKind.NONE else Fault(wheel.value, at, kind=fault.value)
     drive = driving.drive(detector, robot, course, failure, seed)
     if out:
+        from faultscout.robot.simulation.logs import write_log
+
         write_log(out, drive.mission.trace.log)
     if report:
         from faultscout.reports.drive import drive_section

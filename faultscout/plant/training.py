@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from faultscout.exporting.budget import FlashBudget
 from faultscout.plant.clocks import Clock, read_clock
 from faultscout.plant.labelling import Labelling, label_rows
 from faultscout.tables import check_data, choose_inputs, read_table
@@ -24,6 +23,9 @@ from gcdt_core import AdaptiveTree, AutoModel, LayeredTree, MixedTree, PlantMode
 from gcdt_core.cart.pruning import prune_to_fit
 from gcdt_core.grafted.tree_model import TreeModel
 from gcdt_core.inspection.categories import NamedColumns, one_of
+
+if TYPE_CHECKING:  # the exporters are imported only for a fit that has a budget
+    from faultscout.exporting.budget import FlashBudget
 
 KINDS: dict[str, type[AutoModel] | type[TreeModel]] = {
     "auto": AutoModel,
@@ -129,7 +131,11 @@ def class_settings(
 
 
 def fit(
-    data: TrainingTable, kind: str, budget: FlashBudget | None, progress: Progress, **settings: Any
+    data: TrainingTable,
+    kind: str,
+    budget: "FlashBudget | None",
+    progress: Progress,
+    **settings: Any,
 ) -> PlantModel:
     """Fit one of `KINDS`, with `settings` as its parameters, within a budget for its C."""
     is_all_healthy = np.all(data.labels == settings.get("healthy"))

@@ -2,16 +2,19 @@
 
 from copy import copy
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faultscout.exporting.budget import FlashBudget
 from faultscout.robot_logs.reading import TrainingLog
 from faultscout.tables import check_data
 from faultscout.tables.parsing.names import quote_all
 from faultscout_base.progress import Progress
 from nn_lite import MLP
 from ugv_sim import Detector
+
+if TYPE_CHECKING:  # the exporters are imported only for a fit that has a budget
+    from faultscout.exporting.budget import FlashBudget
 
 
 def data_notes(data: TrainingLog) -> list[str]:
@@ -27,7 +30,7 @@ def data_notes(data: TrainingLog) -> list[str]:
 
 
 def fit(
-    settings: Detector, data: TrainingLog, budget: FlashBudget | None, progress: Progress
+    settings: Detector, data: TrainingLog, budget: "FlashBudget | None", progress: Progress
 ) -> Detector:
     detector = replace(settings, pose=data.pose, commands=data.commands)
     detector.fit(data.log, progress=progress)
@@ -37,7 +40,7 @@ def fit(
     return detector
 
 
-def _narrower(detector: Detector, budget: FlashBudget) -> tuple[int, ...] | None:
+def _narrower(detector: Detector, budget: "FlashBudget") -> tuple[int, ...] | None:
     """The widest hidden layers that fit; None if the detector fits as it is."""
     if budget.fits(detector):
         return None

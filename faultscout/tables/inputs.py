@@ -133,7 +133,7 @@ def _kind(table: Table, name: str, order: Array, runs: Array, words: bool, movin
     goes_one_way = _goes_one_way_in_each_run(steps, step_runs) if moving else _accumulates(steps)
     if goes_one_way or _is_counter(np.diff(column[~np.isnan(column)])):
         return _TIME
-    never_falls = (steps > 0).sum() >= _FEWEST_RISES and not (np.diff(values) < 0).any()
+    never_falls = not (np.diff(values) < 0).any() and (steps > 0).sum() >= _FEWEST_RISES
     return _RISING if never_falls else _INPUT
 
 
@@ -166,15 +166,15 @@ def _accumulates(steps: Floats) -> bool:
 
     A reading that drifts has noise, and so goes both ways. So does wear, at each repair.
     """
-    rises, falls, most = steps[steps > 0], steps[steps < 0], 0.9 * len(steps)
-    is_even = len(rises) >= most and np.allclose(rises, rises[0], rtol=1e-3, atol=0)
-    fewer, more = sorted([len(rises), len(falls)])
-    return is_even or (more >= most and fewer == 0)
+    rises, most = steps > 0, 0.9 * len(steps)
+    n_rises, n_falls = np.count_nonzero(rises), np.count_nonzero(steps < 0)
+    is_even = n_rises >= most and np.allclose(steps[rises], steps[rises][0], rtol=1e-3, atol=0)
+    fewer, more = sorted([n_rises, n_falls])
+    return bool(is_even or (more >= most and fewer == 0))
 
 
 def _is_counter(steps: Floats) -> bool:
     """Whether it never falls in all the rows, and rises often (a totaliser) or evenly (a day)."""
-    rises = np.flatnonzero(steps > 0)
-    if len(rises) < _FEWEST_RISES or (steps < 0).any():
+    if (steps < 0).any() or len(rises := np.flatnonzero(steps > 0)) < _FEWEST_RISES:
         return False
     return 5 * len(rises) >= len(steps) or bool(np.ptp(np.diff(rises)) <= 1)

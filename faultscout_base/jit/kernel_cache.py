@@ -23,12 +23,22 @@ class KernelCache(FunctionCache):
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)
         name = f"{compiled.__module__}.{compiled.__name__}"
+        self._impl.reduce = _without_environments
         self._cache_file = _Entries(self._cache_path, name, lambda: _ingredients(compiled, set()))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Numba would first import all that it can compile, of which machine code needs none."""
         rtsys.initialize(target_context)
         return self._load_overload(sig, target_context)
+
+
+def _without_environments(compiled: Any) -> tuple[Any, ...]:
+    """What to save. Numba's last item has each linked function's Python constants, if any.
+
+    Loading even an empty set of them imports the function's module, and much of Numba with it.
+    """
+    *code, environments = compiled._reduce()
+    return *code, tuple(each for each in environments if each.consts)
 
 
 class _Entries(IndexDataCacheFile):

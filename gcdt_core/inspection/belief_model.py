@@ -177,6 +177,8 @@ class BeliefModel(Classifier):
 
     def _find(self, variable: Any) -> int:
         if isinstance(variable, str) and self.feature_names_in_:
+            if variable in self.feature_names_in_:  # without indexing all the names for each one
+                return self.feature_names_in_.index(variable)
             return checks.find_names([variable], self.feature_names_in_, "variable")[0]
         is_index = isinstance(variable, Integral) and not isinstance(variable, bool)
         if not (is_index and 0 <= variable < self.n_features_in_):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from faultscout.tables import read_table
+import faultscout
 from faultscout_base.checks import InputError, require
 from ugv_sim.toleration import ERROR_LIMIT
 from ugv_sim.vehicle import PAPER_PATHS, Route, Vehicle, paper_route, random_route, simulate
@@ -21,7 +21,7 @@ def read_route(name: str, seconds: float) -> Route:
         f"There is no route {name!r}. Give one of the paper's equations, 26 to 31 or 33 to 38, "
         "or a table with the columns time, x and y.",
     )
-    table = read_table(name)
+    table = faultscout.read_table(name)
     points = table.seconds("time"), *table.numbers(["x", "y"]).T
     try:
         return Route.from_points(*points).first(seconds)
