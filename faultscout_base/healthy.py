@@ -42,17 +42,18 @@ def healthy_class(classes: Iterable[Any], label: Any = None) -> int | None:
     --------
     >>> healthy_class(["leak", "No_Fault"])
     1
-    >>> healthy_class([0, 1, 2], "0")
+    >>> healthy_class([0.0, 1.0, 2.0], "0")
     0
     """
     names = [str(each) for each in classes]
     if label is None:
         joined = [letters(name) for name in names]
         return next((joined.index(usual) for usual in _USUAL_NAMES if usual in joined), None)
-    wanted, keys = str(label), [name_key(name) for name in names]
+    wanted = str(label)
+    key, *keys = (name_key(name.removesuffix(".0")) for name in (wanted, *names))
     require(
-        name_key(wanted) in keys,
+        key in keys,
         f"There is no class {wanted!r} to call healthy.{suggestion(wanted, names)} "
         f"The classes are {', '.join(map(repr, names[:_CLASSES_LISTED]))}.",
     )
-    return names.index(wanted) if wanted in names else keys.index(name_key(wanted))
+    return names.index(wanted) if wanted in names else keys.index(key)

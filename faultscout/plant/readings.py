@@ -15,7 +15,7 @@ from faultscout.tables.parsing.cells import STATUS_WORDS
 from faultscout.tables.parsing.names import quote, quote_all
 from faultscout.tables.runs import find_run
 from faultscout_base.arrays import Array, Floats, Ints
-from faultscout_base.checks import distinct, require
+from faultscout_base.checks import InputError, distinct, require
 from faultscout_base.healthy import healthy_class
 from faultscout_base.monitoring.events import UNKNOWN_CONDITION
 from faultscout_base.names import name_key
@@ -143,8 +143,10 @@ def knows_only_health(model: PlantModel) -> bool:
 def _healthy_or_unknown(model: PlantModel, labels: Array, healthy: str | None) -> Array:
     """The labels as the model's two classes, so that a fault is found when it is called unknown."""
     own, found = model.classes_[model.healthy_code], np.unique(labels).tolist()
-    named = healthy or (own if own in found else None)
-    code = healthy_class(found, named) if named in (None, *map(str, found)) else None
+    try:
+        code = healthy_class(found, healthy or (own if own in found else None))
+    except InputError:  # a test table may hold only faults
+        code = None
     if code is None:
         remark("No label means health, so every row counts as faulty. If one does, give --healthy.")
     is_healthy = np.isin(labels, [] if code is None else [found[code]])

@@ -83,8 +83,8 @@ def learn_checks(
 ) -> SensorLimits:
     """The checks of these variables.
 
-    A valve may stay shut, or a fan on, for far longer in one season than in another. A word has no
-    scale, and may stand for any time.
+    A valve may stay shut for far longer in one season than in another. A word, a switch or a
+    constant has no scale, and may stand for any time; the baseline checks it against the rest.
     """
     values = record.rows[:, sensors].astype(np.float64)
     patience = np.array([_patience(record, ~np.isnan(column)) for column in values.T])
@@ -92,9 +92,9 @@ def learn_checks(
     checks = learn_sensor_limits(record.times, values, record.codes, own, patience)
     longer = np.where(checks.may_rest, REPEAT_FACTOR, 1) * checks.usual_repeats
     checks.usual_repeats[:] = longer.clip(max=MOST_REPEATS)
-    is_word = np.isin(sensors, list(categories))
-    checks.floor[is_word], checks.usual_repeats[is_word] = 0, MOST_REPEATS
-    checks.ceiling[is_word] = checks.impossible[is_word] = np.inf
+    is_state = np.isin(sensors, list(categories)) | _is_constant_or_switch(values)
+    checks.floor[is_state], checks.usual_repeats[is_state] = 0, MOST_REPEATS
+    checks.ceiling[is_state] = checks.impossible[is_state] = np.inf
     return checks
 
 
@@ -157,6 +157,12 @@ def _first_within(budget: float, choices: Iterable[T], count_trips: Callable[[T]
 
 def alarm_filter(threshold: float = _THRESHOLDS[0]) -> AlarmFilter:
     return AlarmFilter(QUIET, np.float32(0), np.float32(1), np.float32(threshold), vote=0)
+
+
+def _is_constant_or_switch(values: Floats) -> Bools:
+    """Which columns have only one value besides 0."""
+    nonzero = np.where(values == 0, np.nan, values)
+    return ~(np.fmin.reduce(nonzero) < np.fmax.reduce(nonzero))
 
 
 def _patience(record: Record, is_read: Bools) -> float:

@@ -66,7 +66,8 @@ class Watch(NamedTuple):
         if not self.step:
             return f"{text} With no clock, the watch judges row by row, and counts no trips a day."
         hours, count = 24 * self.healthy_days, self.false_trips
-        span = f"{self.healthy_days:.1f} days" if hours >= 48 else f"{hours:.3g} hours"
+        span = f"{hours:.3g} hours" if hours >= 2 else f"{60 * hours:.3g} minutes"
+        span = f"{self.healthy_days:.1f} days" if hours >= 48 else span
         return (
             f"{text} Replayed over those {span}, the watch raises "
             f"{count or 'no'} false alarm{'s' * (count > 1)}."

@@ -158,6 +158,14 @@ def test_a_failed_sensor_is_named_and_the_others_still_watch(corruption):
     assert "'flow'" in trip.reason
 
 
+def test_a_constant_or_a_switch_may_stand_for_ever_and_a_new_value_is_a_fault():
+    rows = np.column_stack([rows_of("normal", 2_000)[:, 0], np.ones((2_000, 2)) * [50, 1]])
+    rows[20:40, 2], rows[1_900:, 1], times = 0, 75, STEP * np.arange(2_000)
+    events = AutoModel().fit(rows[:200], times=times[:200]).monitor().push_many(times, rows)
+    assert [event.state for event in events] == ["warming_up", "healthy", "fault"]
+    assert events[-1].suspects[0].name == "x1"
+
+
 def test_a_flow_that_falls_to_noise_about_zero_is_a_fault_and_no_other_unit():
     plant = Plant(healthy_only(3))
     plant.run("normal", 50)
