@@ -33,7 +33,7 @@ def export(
     ] = False,
     watch: Annotated[
         bool | None,
-        typer.Option(help="Include a plant model's watch.", show_default="if it fits"),
+        typer.Option(help="Include a plant model's watch.", show_default="if the fit had room"),
     ] = None,
     check: Annotated[
         Path | None,

@@ -8,12 +8,12 @@ from typing import Any
 from faultscout.exporting.generation import arduino
 from faultscout.exporting.generation.chips import DEFAULT_CHIP, find_chip
 from faultscout.exporting.generation.kinds import footprint, kind_of, program_for
-from faultscout.exporting.generation.program import Warn
+from faultscout.exporting.generation.program import Program, Warn
 from faultscout.exporting.generation.writing import Writer, check_name, write_files
 from faultscout.exporting.verification import checking
 from faultscout.exporting.verification.checking import Check
 from faultscout.files import PathLike, write_together
-from faultscout_base.checks import require
+from faultscout_base.checks import InputError, require
 from faultscout_base.progress import Progress, silent
 
 __all__ = ["Export", "export", "footprint"]
@@ -105,8 +105,7 @@ def export(
         require(not int8, "int8 is for C. Export ONNX without it.")
         return _export_onnx(model, Path(folder) / f"{name}.onnx", check, warn)
     program, target = program_for(model, int8), find_chip(chip)
-    obstacle = target.obstacle(program)
-    require(not obstacle, f"This model does not fit: {obstacle}. Fit it again with --chip {chip}.")
+    _require_room(model, program, chip)
     outcome, files = None, []
     if check is not None:
         outcome = checking.check(program, program.harness.read(check, warn), progress=progress)
@@ -116,6 +115,16 @@ def export(
         files = write_files(Path(folder), texts)
     sizes = target.footprint(program)
     return Export(files, *sizes, program.work, target.least_flash(program), outcome)
+
+
+def _require_room(model: Any, program: Program, chip: str) -> None:
+    obstacle_to = find_chip(chip).obstacle
+    if obstacle := obstacle_to(program):
+        remedy = f"Fit it again with --chip {chip}"
+        has_watch = program.constants.get("HAS_WATCH")
+        if has_watch and not obstacle_to(program_for(model.exporting_watch(False))):
+            remedy += ", or leave its watch out with --no-watch"
+        raise InputError(f"This model does not fit: {obstacle}. {remedy}.")
 
 
 def _export_onnx(model: Any, path: Path, check: Any, warn: Warn) -> Export:

@@ -133,6 +133,8 @@ def test_a_library_has_the_layout_that_the_ide_expects(run, tree, tmp_path):
     faultscout.save(tree, tmp_path / "my pump.npz")
     for _ in range(2):  # the second replaces the first
         run("export", tmp_path / "my pump.npz", "--format", "arduino", "--out", tmp_path / "out")
+    arguments = "--format", "arduino", "--out", tmp_path / "out", "--name", "Binary"
+    assert "header binary.h" in run("export", tmp_path / "my pump.npz", *arguments, code=None).err
     found = {path.relative_to(tmp_path / "out").as_posix() for path in tmp_path.glob("out/**/*.*")}
     assert found == {
         "library.properties",

@@ -127,6 +127,12 @@ def test_a_model_that_the_chip_cannot_hold_is_refused(every_kind, tmp_path):
         assert not FlashBudget(None, chip="uno").fits(model)
 
 
+def test_a_watch_that_the_chip_cannot_hold_may_be_left_out(auto, tmp_path):
+    with pytest.raises(InputError, match="--no-watch"):
+        faultscout.export(auto["gaussians"], tmp_path, chip="uno")
+    assert faultscout.export(auto["gaussians"].exporting_watch(False), tmp_path, chip="uno").files
+
+
 def test_a_chip_is_found_by_any_usual_spelling():
     assert find_chip("Cortex M0+") == CHIPS["cortex-m0plus"]
     with pytest.raises(InputError, match="Did you mean 'atmega328p'"):
