@@ -231,7 +231,10 @@ def describe_watch(model: PlantModel) -> str:
             "days, over all the loads and modes that the plant runs in, and fit again."
         )
     if not watch.is_exported:
-        lines.append("The exported C has no room for the watch. To add it anyway, use --watch.")
+        lines.append(
+            "The exported C can inspect but not watch: within this flash, the watch would cost too "
+            "much accuracy. Fit with a larger --max-flash, or export with --watch to exceed it."
+        )
     return "\n".join(lines)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from faultscout_base.checks import as_matrix, check_number, column_names, requir
 from faultscout_base.estimator import all_or_nothing, fitted
 from faultscout_base.monitoring.events import UNKNOWN_CONDITION
 from faultscout_base.progress import Progress, silent
+from gcdt_core.auto import candidates, sizing
 from gcdt_core.auto.calibration import CalibratedBelief, Calibration
+from gcdt_core.auto.candidates import Candidate
 from gcdt_core.auto.healthy_model import HealthyModel
 from gcdt_core.auto.history_fitting import fit_history
 from gcdt_core.auto.learning_health import LearnsHealth
@@ -22,22 +24,17 @@ from gcdt_core.auto.profiles import (
     describe_profiles,
     profile_classes,
 )
-from gcdt_core.auto.search import FAMILIES, Search
-from gcdt_core.auto.sizing import cut_to_fit
+from gcdt_core.auto.search import FAMILIES, Search, family_of
 from gcdt_core.auto.surprise_limits import surprise_limits
-from gcdt_core.auto.trials import STEPS, Chosen, Recipe, Trial, Trials
+from gcdt_core.auto.trials import STEPS, Chosen, Trial, Trials
 from gcdt_core.inspection.familiar_range import count_along
-from gcdt_core.mixtures.histogram_fitting import HistogramSettings
 from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.plant_model import Training
+from gcdt_core.watching.watch import Watch
 
-
-class Candidate(NamedTuple):
-    """A finalist of the search."""
-
-    name: str
-    accuracy: float
-    """On held-out episodes, weighted by the priors and averaged over ten measurements' time."""
+Limit = Callable[["AutoModel"], bool]
+_SIZE_WORTH, _WATCH_WORTH = 0.005, 0.01
+"""The accuracy that may be given up to fit a small chip, and to keep the watch within a limit."""
 
 
 @dataclass(eq=False)
@@ -65,7 +62,7 @@ class AutoModel(LearnsHealth):
     calibration_ : Calibration
         How its probabilities are sharpened or flattened.
     candidates_ : tuple of Candidate
-        The finalists, best first. Empty if no rows could be held out, or none was small enough.
+        The finalists, the chosen one first. Empty if no rows could be held out, or none fitted.
     profiles_ : tuple of ProfileEntry
         What a chosen mixture measures under each class, for `explain`.
 
@@ -99,7 +96,7 @@ class AutoModel(LearnsHealth):
         runs: Any = None,
         validation: Any = None,
         progress: Progress = silent,
-        fits: Callable[["AutoModel"], bool] = lambda model: True,
+        fits: Limit = lambda model: True,
     ) -> Self:
         """Compare the candidates on held-out episodes, and refit the best on every row.
 
@@ -136,35 +133,52 @@ class AutoModel(LearnsHealth):
         if y is None:
             y = np.full(len(_first_column(X)), "normal" if self.healthy is None else self.healthy)
         training = self._prepare(X, y, groups, validation, times, runs)
-        self.calibration_ = Calibration()
-        self.candidates_, self.profiles_ = (), ()
         if self._saw_only_health:
+            self.calibration_, self.candidates_, self.profiles_ = Calibration(), (), ()
             self.chosen_ = self._learn_health(training)
-        else:
-            held_out = self._choose(training, progress, fits)
-            self.watch_ = self._learn_watch(training.record, self.false_trips_per_day, held_out)
+            return self
+        self._learn_within(fits, self.families, training, progress)
+        if not _is_usual(self):
+            self._prefer(lambda one: _is_usual(one) and fits(one), _SIZE_WORTH, training, progress)
+        if (watch := self.watch_) and not fits(self):
+            self._prefer(lambda one: fits(one._with(watch)), _WATCH_WORTH, training, progress)
             self.watch_ = self.exporting_watch(fits(self)).watch_
         return self
 
-    def _choose(
-        self, training: Training, progress: Progress, fits: Callable[["AutoModel"], bool]
-    ) -> list[Floats]:
-        """Set `chosen_`. Returns its answers to held-out healthy rows before any measurement."""
+    def _learn_within(
+        self, fits: Limit, families: Sequence[str], training: Training, progress: Progress
+    ) -> None:
+        self.calibration_, self.candidates_, self.profiles_ = Calibration(), (), ()
+        self.history_ = self.watch_ = None
         trials = Trials(self, training, lambda chosen: fits(self._around(chosen)))
+        held_out = self._choose(trials, families, progress)
+        self.watch_ = self._learn_watch(training.record, self.false_trips_per_day, held_out)
+
+    def _prefer(self, fits: Limit, worth: float, training: Training, progress: Progress) -> None:
+        """Search the chosen family within a stricter limit. Keep that if it loses under `worth`."""
+        rival = copy(self)
+        rival._learn_within(fits, [family_of(cast(Chosen, self.chosen_))], training, progress)
+        own, other = (candidates.merit(one.candidates_, one.history_) for one in (self, rival))
+        if rival.candidates_ and other >= own - worth:
+            rival.candidates_ = candidates.led_by(rival.candidates_[0], self.candidates_)
+            vars(self).update(vars(rival))
+
+    def _choose(self, trials: Trials, families: Sequence[str], progress: Progress) -> list[Floats]:
+        """Set `chosen_`. Returns its answers to held-out healthy rows before any measurement."""
         search = Search(trials, progress)
-        finalists = search.finalists(self.families) if len(trials.rows) else []
+        finalists = search.finalists(families) if len(trials.rows) else []
         progress("refitting on every row", 0, 1)
         for rank, trial in enumerate(finalists):
-            self.chosen_ = trials.build(trial.recipe)
-            if self._make_room(search.spare_gauges, trials):  # more rows can make a mixture larger
-                trial = trials.finished(trial)
+            # More rows can make a mixture larger, and so does a history.
+            if chosen := search.trimmed(trials.build(trial.recipe)):
+                self.chosen_, trial = chosen, trials.finished(trial)
                 self.history_ = fit_history(trials, trial, self._calibrate(trial, trials))
-                if not self._make_room(search.spare_gauges[:-STEPS], trials):
+                if trimmed := search.trimmed(chosen, gauges_kept=STEPS):
+                    self.chosen_ = trimmed
+                else:
                     self.history_ = None
-                self.candidates_ = tuple(
-                    Candidate(_name(other.recipe), other.score) for other in finalists[rank:]
-                )
-                is_healthy = training.codes[trials.rows] == self.healthy_code
+                self.candidates_ = tuple(map(Candidate.of, finalists[rank:]))
+                is_healthy = trials.training.codes[trials.rows] == self.healthy_code
                 return [self.calibration_.apply(trial.probabilities[is_healthy, 0], 0)]
         self.chosen_ = trials.build("MDT")
         return []
@@ -174,15 +188,7 @@ class AutoModel(LearnsHealth):
         """A sentence on which model was chosen, with the finalists' held-out accuracies."""
         if self._healthy_model:
             return f"Learnt from healthy rows alone: any fault is an {UNKNOWN_CONDITION}."
-        if not self.candidates_:
-            return "Chose the MDT, since no models could be compared on held-out episodes."
-        best, *others = self.candidates_
-        rivals = ", ".join(f"{name.split(' (')[0]} {accuracy:.1%}" for name, accuracy in others)
-        gain = f"{100 * self.history_.gain:.0f} points" if self.history_ else ""
-        return (
-            f"Chose the {best.name}, with a mean accuracy of {best.accuracy:.1%} on held-out "
-            f"episodes{f' ({rivals})' if rivals else ''}."
-        ) + (gain and f" The monitored variables' history adds {gain} to its early answers.")
+        return candidates.choice(self.candidates_, self.history_)
 
     def explain(self, max_depth: int | None = None) -> list[str]:
         history = describe_history(self, self.history_, max_depth) if self.history_ else ()
@@ -211,16 +217,13 @@ class AutoModel(LearnsHealth):
         model.chosen_ = chosen
         return model
 
+    def _with(self, watch: Watch) -> Self:
+        model = copy(self)
+        model.watch_ = watch
+        return model
+
     def _monitoring(self, monitored: Bools) -> Self:
         return super()._monitoring(monitored)._around(self.chosen_._monitoring(monitored))
-
-    def _make_room(self, spare: list[int], trials: Trials) -> bool:
-        """Whether the model fits, after a mixture has given up `spare` gauges if it must."""
-        if not isinstance(self.chosen_, MixtureModel):
-            return trials.fits(cast(Chosen, self.chosen_))
-        if cut := cut_to_fit(self.chosen_, spare, trials.fits):
-            self.chosen_ = cut[0]
-        return cut is not None
 
     def _calibrate(self, trial: Trial, trials: Trials) -> Floats:
         """Fit the confidence and the unknown flag. Returns the trial's calibrated probabilities."""
@@ -280,17 +283,10 @@ class AutoModel(LearnsHealth):
         return self.calibration_.apply(probabilities, self._count_gauges(matrix)), unknown
 
 
+def _is_usual(model: AutoModel) -> bool:
+    return sizing.is_usual(cast(Chosen, model.chosen_))
+
+
 def _first_column(X: Any) -> Any:
     names = column_names(X)
     return X[names[0]] if names else as_matrix(X)
-
-
-def _name(recipe: Recipe) -> str:
-    if isinstance(recipe, str):
-        return recipe
-    values = {name.replace("_", " "): value for name, value in recipe._asdict().items()}
-    if dropped := values.pop("dropped"):
-        values["gauges left out"] = len(dropped)
-    settings = ", ".join(f"{name} {value:g}" for name, value in values.items())
-    family = "histogram" if isinstance(recipe, HistogramSettings) else "Gaussian"
-    return f"{family} mixture ({settings})"

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from faultscout_base.progress import Progress
 from gcdt_core.auto import sizing
-from gcdt_core.auto.trials import TREES, Settings, Trial, Trials
+from gcdt_core.auto.demand import Demand
+from gcdt_core.auto.trials import TREES, Chosen, Settings, Trial, Trials
 from gcdt_core.mixtures.gaussian_fitting import MOST_VARIABLES, ROWS_A_COMPONENT, GaussianSettings
+from gcdt_core.mixtures.gaussians import Gaussians
 from gcdt_core.mixtures.histogram_fitting import HistogramSettings
+from gcdt_core.mixtures.model import MixtureModel
 
 FAMILIES = ("trees", "gaussians", "histograms")
 _MOST_TRIALS = 24
@@ -17,7 +18,8 @@ _MOST_COMPONENTS = 1024
 _MOST_CELLS = 2**17  # components times variables
 _OUT_OF_REACH = 0.03
 """A family this far behind the best, once it has enough components, is not refined."""
-_FACTORS, _BINS = (16, 12, 8, 5, 3, 2, 1), (16, 8, 4, 2)
+_FACTORS, _BINS, _RUNS = (16, 12, 8, 5, 3, 2, 1), (16, 8, 4, 2), (5, 3, 2)
+_MANY_COMPONENTS = 48
 _FEW_FACTORS = 5  # fewer would save little time
 _SHAPING = {"components", "factors", "bins", "runs"}
 
@@ -26,12 +28,7 @@ class Search:
     def __init__(self, trials: Trials, progress: Progress) -> None:
         self._trials, self._plant, self._progress = trials, trials.plant, progress
         self._found: list[Trial] = []
-        self._count, self._demand = 0, np.zeros(self._plant.n_features_in_)
-
-    @property
-    def spare_gauges(self) -> list[int]:
-        """The measurable variables, the one that the mixtures so far asked for least first."""
-        return sizing.spare_gauges(self._plant, self._demand)
+        self._count, self._demand = 0, Demand(trials)
 
     def finalists(self, families: Sequence[str]) -> list[Trial]:
         """Each tree and the best of each family of mixture, best first; in a tie, a tree."""
@@ -42,6 +39,21 @@ class Search:
         if "histograms" in families:
             self._found += filter(None, [self._histograms()])
         return sorted(self._found, key=self._rank)
+
+    def trimmed(self, model: Chosen, gauges_kept: int | None = None) -> Chosen | None:
+        """The model, after a mixture has given up variables if it must; None if it cannot fit.
+
+        With `gauges_kept`, it keeps that many and every monitored variable.
+        """
+        if self._trials.fits(model):
+            return model
+        if not isinstance(model, MixtureModel):
+            return None
+        spare = self._demand.spare_variables()
+        if gauges_kept:
+            spare = self._demand.spare_gauges()[:-gauges_kept]
+        cut = sizing.cut_to_fit(model, spare, self._trials.fits)
+        return cut and cut[0]
 
     def _gaussians(self) -> Trial | None:
         if (best := self._first(sizing.finest(self._plant))) is None:
@@ -68,13 +80,24 @@ class Search:
         if all(best.score >= other.score - _OUT_OF_REACH for other in self._found):
             best = self._climb(best, [{"bins": 16}])
             # Pooling runs lowers the variance, so it is kept unless it scores clearly worse.
-            if getattr(best.recipe, "components", 1) > 1:  # runs of one component are all alike
-                best = self._climb(best, [{"runs": 3}, {"components": 48, "runs": 10}], -0.5)
+            best = self._climb(best, self._poolings(best), -0.5)
         return best
+
+    def _poolings(self, best: Trial) -> list[dict[str, Any]]:
+        """As many runs as there is room for, of its own components and of many more."""
+        assert isinstance(recipe := best.recipe, HistogramSettings)
+        if recipe.components == 1:  # its runs would all be alike
+            return []
+        pooled = [
+            {"components": count, "runs": sizing.affordable_runs(self._trials, larger)}
+            for count in (recipe.components, _MANY_COMPONENTS)
+            for larger in [recipe._replace(components=count)]
+        ]
+        return [change for change in pooled if change["runs"] > 1]
 
     def _first(self, recipe: Settings) -> Trial | None:
         """A family's simplest mixture. Unless one has, it first shows which gauges are wanted."""
-        if self._demand.any():
+        if self._demand.is_known:
             return self._sized(recipe)
         whole = self._reshaped(recipe, [])
         pilot = self._run(whole)
@@ -107,13 +130,12 @@ class Search:
         best = None
         for step, leaner in enumerate(_leaner(recipe)):
             roomy = self._reshaped(leaner, self._usually_dropped(leaner))
-            cut = sizing.cut_to_fit(
-                self._trials.mixture(roomy), self.spare_gauges, self._trials.fits
-            )
+            spare = self._demand.spare_variables()
+            cut = sizing.cut_to_fit(self._trials.mixture(roomy), spare, self._trials.fits)
             if cut is None:
                 continue
             is_cut = bool(cut[1]) or step > 0
-            sized = self._reshaped(roomy, cut[1] or roomy.dropped, is_cut)
+            sized = self._reshaped(roomy, [*cut[1], *roomy.dropped], is_cut)
             if is_cut and self._has_too_many_factors(sized):
                 continue
             trial = self._run(sized, rival)
@@ -130,12 +152,10 @@ class Search:
         return sizing.is_too_slow(self._plant, recipe, is_cut=True)
 
     def _usually_dropped(self, recipe: Settings) -> list[int]:
-        if isinstance(recipe, HistogramSettings):
-            return []
-        return sizing.usually_dropped(self._plant, recipe, self.spare_gauges)
+        return sizing.usually_dropped(self._trials, recipe, self._demand.spare_gauges())
 
     def _reshaped(self, recipe: Settings, dropped: Sequence[int], is_cut: bool = False) -> Settings:
-        recipe = recipe._replace(dropped=tuple(sorted(dropped)))
+        recipe = recipe._replace(dropped=tuple(sorted(set(dropped))))
         if isinstance(recipe, HistogramSettings):
             return recipe
         return sizing.with_contenders(self._plant, recipe, is_cut)
@@ -153,14 +173,21 @@ class Search:
         rivals = [*self._found, *filter(None, [rival])]
         trial = self._trials.run(recipe, min(rivals, key=self._rank, default=None))
         if not isinstance(recipe, str):
-            asked = trial.variables, trial.weights, len(self._demand)
-            self._demand += sizing.demand_for_gauges(*asked)
+            self._demand.add(recipe, trial)
         return trial
 
 
+def family_of(model: Chosen) -> str:
+    if not isinstance(model, MixtureModel):
+        return "trees"
+    return "gaussians" if isinstance(model.mixture_, Gaussians) else "histograms"
+
+
 def _leaner(recipe: Settings) -> list[Settings]:
-    """The recipe in narrow tables, and then the same with ever fewer factors or bins."""
+    """The recipe in narrow tables, and then the same with ever fewer factors, runs or bins."""
     if isinstance(recipe, GaussianSettings):
         recipe = recipe._replace(loading_bytes=1)
         return [recipe._replace(factors=count) for count in _FACTORS if count <= recipe.factors]
+    if recipe.runs > 1:
+        return [recipe, *(recipe._replace(runs=count) for count in _RUNS if count < recipe.runs)]
     return [recipe._replace(bins=count) for count in _BINS if count <= recipe.bins]

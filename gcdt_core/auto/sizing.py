@@ -6,41 +6,50 @@ from copy import copy
 
 import numpy as np
 
-from faultscout_base.arrays import Floats, Ints
+from gcdt_core.auto.trials import Chosen, Settings, Trials
 from gcdt_core.mixtures.gaussian_fitting import GaussianSettings
 from gcdt_core.mixtures.gaussians import MOST_CONTENDERS, most_instructions
+from gcdt_core.mixtures.histogram_fitting import HistogramSettings
+from gcdt_core.mixtures.histograms import Histograms
 from gcdt_core.mixtures.model import MixtureModel
-from gcdt_core.mixtures.narrow_tables import BYTES_AN_ENTRY
+from gcdt_core.mixtures.narrow_tables import BYTES_A_BIN, BYTES_AN_ENTRY
 from gcdt_core.plant_model import PlantModel
 
 _USUAL_TABLE_BYTES = 44_000  # which leaves room in 64 KB for code, names, history and the watch
+_MOST_TABLE_BYTES = 48_000  # a first search aims at the usual, and a second is held to this
+_BYTES_A_SPLIT, _BYTES_A_TALLY = 15, 3
 _FEWEST_GAUGES, _MOST_GAUGES = 16, 96  # a fit takes time in the cube of their number
+_GAUGES_BESIDE_RUNS, _MOST_RUNS = 24, 10
 _SMALL_TABLE_BYTES, _SMALL_INSTRUCTIONS, _USUAL_INSTRUCTIONS = 28_000, 270_000, 950_000
 _FEWEST_CONTENDERS, _CLASSES_A_CONTENDER = 4, 8
 
 
-def demand_for_gauges(variables: Ints, weights: Floats, n_variables: int) -> Floats:
-    """(variables,) how often weighted inspections asked for each. Early requests count for more."""
-    rows, steps = (variables >= 0).nonzero()
-    demand = np.bincount(variables[rows, steps], weights[rows] / (steps + 2), n_variables)
-    return demand.astype(np.float64)
+def is_usual(model: Chosen) -> bool:
+    """Whether a model's tables leave room for the rest of its export in 64 KB."""
+    if not isinstance(model, MixtureModel):
+        tree = model.tree_
+        tallies = np.count_nonzero(tree.counts[tree.leaves])
+        return _BYTES_A_SPLIT * len(tree.splits) + _BYTES_A_TALLY * tallies <= _MOST_TABLE_BYTES
+    return model.mixture_.table_bytes <= _MOST_TABLE_BYTES
 
 
-def spare_gauges(plant: PlantModel, demand: Floats) -> list[int]:
-    """The measurable variables, least wanted first."""
-    order = np.argsort(-demand, kind="stable")[::-1]
-    return order[~plant.monitored_[order]].tolist()
-
-
-def usually_dropped(plant: PlantModel, recipe: GaussianSettings, spare: list[int]) -> list[int]:
-    """The gauges that a Gaussian mixture does without when it is given no limit.
+def usually_dropped(trials: Trials, recipe: Settings, spare: list[int]) -> list[int]:
+    """The gauges that a mixture does without when it is given no limit.
 
     Whatever its size, it keeps the sixteen most wanted, or one for each class if that is more.
     """
-    affordable = _USUAL_TABLE_BYTES // _bytes_a_variable(plant, recipe)
-    kept = min(affordable - plant.monitored_.sum(), _MOST_GAUGES)
+    plant = trials.plant
+    kept = min(_affordable_variables(trials, recipe) - plant.monitored_.sum(), _MOST_GAUGES)
     kept = max(kept, _FEWEST_GAUGES, len(plant.classes_))
     return spare[: max(len(spare) - kept, 0)]
+
+
+def affordable_runs(trials: Trials, recipe: HistogramSettings) -> int:
+    """How many runs can be pooled, with room left for gauges enough. It may be none."""
+    plant = trials.plant
+    gauges = max(_GAUGES_BESIDE_RUNS, len(plant.classes_))
+    wanted = min(plant.monitored_.sum() + gauges, plant.n_features_in_)
+    return min(int(_affordable_variables(trials, recipe._replace(runs=1)) // wanted), _MOST_RUNS)
 
 
 def finest(plant: PlantModel) -> GaussianSettings:
@@ -66,7 +75,7 @@ def is_too_slow(plant: PlantModel, recipe: GaussianSettings, is_cut: bool) -> bo
     instructions = most_instructions(
         len(plant.classes_) * recipe.components,
         recipe.factors,
-        n_variables - int(plant.monitored_.sum()),
+        int(np.delete(~plant.monitored_, recipe.dropped).sum()),
         recipe.contenders,
     )
     return instructions > (_SMALL_INSTRUCTIONS if is_small else _USUAL_INSTRUCTIONS)
@@ -75,7 +84,7 @@ def is_too_slow(plant: PlantModel, recipe: GaussianSettings, is_cut: bool) -> bo
 def cut_to_fit(
     model: MixtureModel, spare: list[int], fits: Callable[[MixtureModel], bool]
 ) -> tuple[MixtureModel, list[int]] | None:
-    """The model without the fewest `spare` gauges that let it fit, and those; None if none do."""
+    """The model without the fewest `spare` variables that let it fit, and those; None if none do."""
 
     def without(count: int) -> MixtureModel:
         smaller = copy(model)
@@ -86,6 +95,18 @@ def cut_to_fit(
         return model, []
     count = bisect_left(range(len(spare) + 1), True, key=lambda count: fits(without(count)))
     return (without(count), spare[:count]) if count <= len(spare) else None
+
+
+def _affordable_variables(trials: Trials, recipe: Settings) -> int:
+    """How many variables the usual tables hold."""
+    if isinstance(recipe, GaussianSettings):
+        return _USUAL_TABLE_BYTES // _bytes_a_variable(trials.plant, recipe)
+    simplest = trials.mixture(HistogramSettings(bins=recipe.bins)).mixture_
+    assert isinstance(simplest, Histograms)
+    bins = np.diff(simplest.first_bins)[simplest.is_used]  # ties make fewer, and rare classes more
+    components = sum(map(recipe.components_for, np.bincount(trials.training.codes)))
+    bytes_a_bin = components * recipe.runs + BYTES_A_BIN
+    return int(_USUAL_TABLE_BYTES * len(bins) // max(bins.sum() * bytes_a_bin, 1))
 
 
 def _bytes_a_variable(plant: PlantModel, recipe: GaussianSettings) -> int:

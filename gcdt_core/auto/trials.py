@@ -83,8 +83,9 @@ class Trials:
         shuffled = (
             random.permutation(np.flatnonzero(held & self._is_round)) for held in self.splits
         )
-        self._tried = [rows[_by_turns(codes[rows], priors)[:most]] for rows in shuffled]
-        self.rows: Ints = np.concatenate([np.zeros(0, np.int64), *self._tried])
+        self.tried = [rows[_by_turns(codes[rows], priors)[:most]] for rows in shuffled]
+        """The held-out rows that are inspected, of each split."""
+        self.rows: Ints = np.concatenate([np.zeros(0, np.int64), *self.tried])
         """The rows of each trial, in order."""
         self._weights = row_weights(codes[self.rows], priors)
         self._mixtures: dict[tuple[type, Settings], list[MixtureModel]] = {}
@@ -122,7 +123,7 @@ class Trials:
                 if isinstance(recipe, str)
                 else self.mixture(recipe, split)
             )
-            parts.append(self._inspect(model, self._tried[split]))
+            parts.append(self._inspect(model, self.tried[split]))
             scores = np.concatenate([part[0] for part in parts])
             if rival and self.leads(rival.scores, scores, _CLEAR_LOSSES[split > 0]):
                 break
@@ -140,7 +141,7 @@ class Trials:
         """`MixtureModel.weigh` of the held-out rows."""
         parts = [
             self.mixture(recipe, split).weigh(self.training.matrix[rows])
-            for split, rows in enumerate(self._tried)
+            for split, rows in enumerate(self.tried)
         ]
         probabilities, counts, surprise = map(np.concatenate, zip(*parts, strict=True))
         return probabilities, counts, surprise

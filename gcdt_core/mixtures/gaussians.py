@@ -18,6 +18,7 @@ from faultscout_base.jit.kernels import kernel
 from gcdt_core.mixtures import gaussian_ratings
 from gcdt_core.mixtures.factors import Components, Posterior
 from gcdt_core.mixtures.mixture import Mixture, State
+from gcdt_core.mixtures.narrow_tables import BYTES_AN_ENTRY, narrowest
 
 FARTHEST = 1e4
 """Standardised readings are clipped to this, so that their squares stay finite."""
@@ -48,6 +49,11 @@ class Gaussians(Mixture):
     @property
     def components(self) -> Components:
         return Components(self.means, self.loadings, self.noise)
+
+    @property
+    def table_bytes(self) -> int:
+        used = self.components.of(self.is_used)
+        return used.means.size * BYTES_AN_ENTRY + (narrowest(used) or used).loadings.nbytes
 
     def without(self, variables: Sequence[int]) -> Self:
         is_dropped = np.isin(np.arange(len(self.scales)), variables)

@@ -7,8 +7,10 @@ import numpy as np
 from faultscout_base.arrays import Array, Float32s, Floats, Ints
 from gcdt_core.mixtures.bins import choose_bins
 from gcdt_core.mixtures.histograms import WHOLE, Histograms
+from gcdt_core.mixtures.narrow_tables import share_roots
 from gcdt_core.mixtures.rows import samples_by_class, softmax
 
+_ROWS_A_COMPONENT = 10
 _ROUNDS = 12
 _PRIOR_ROWS = 1.0  # of the whole class's histogram, in each of its components
 _BLUR = 0.25  # the share of a bin's rows that also counts for each neighbour
@@ -25,6 +27,10 @@ class HistogramSettings(NamedTuple):
     dropped: tuple[int, ...] = ()
     """Variables that the mixture does without."""
 
+    def components_for(self, n_rows: int) -> int:
+        """In one run, for a class of that many rows."""
+        return max(min(self.components, n_rows // _ROWS_A_COMPONENT), 1)
+
 
 def fit_histograms(
     matrix: Array, codes: Ints, priors: Floats, settings: HistogramSettings, seed: int
@@ -39,7 +45,7 @@ def fit_histograms(
     labels, weights, histograms = [], [], []
     for label, rows in enumerate(samples):
         hits = bins.one_hot(rows)
-        count = max(min(settings.components, len(rows) // 10), 1)
+        count = settings.components_for(len(rows))
         base = bins.normalised(by_class[label] + 2 * overall)
         for _ in range(settings.runs):
             members = softmax(10 * random.standard_normal((len(rows), count), np.float32))
@@ -57,7 +63,7 @@ def fit_histograms(
         settings.tempering,
         bins.first_bins.astype(np.int32),
         bins.tops,
-        np.ascontiguousarray(np.rint(np.transpose(histograms) * WHOLE).clip(1, WHOLE), np.int16),
+        np.ascontiguousarray(share_roots(np.transpose(histograms) * WHOLE), np.int16) ** 2,
     )
 
 

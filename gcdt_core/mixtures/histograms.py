@@ -15,6 +15,7 @@ from faultscout_base.arrays import Bools, Floats, Int16s, Int32s, Ints
 from faultscout_base.checks import require
 from faultscout_base.jit.kernels import kernel
 from gcdt_core.mixtures.mixture import Mixture, State
+from gcdt_core.mixtures.narrow_tables import BYTES_A_BIN
 
 WHOLE = 2**15 - 1
 """The table entry for a probability of 1."""
@@ -33,6 +34,10 @@ class Histograms(Mixture):
     @property
     def is_used(self) -> Bools:
         return np.diff(self.first_bins) > 1
+
+    @property
+    def table_bytes(self) -> int:
+        return int(np.diff(self.first_bins)[self.is_used].sum()) * (len(self.labels) + BYTES_A_BIN)
 
     def without(self, variables: Sequence[int]) -> Self:
         """Each of those variables is left with one bin, which holds every reading."""

@@ -46,6 +46,11 @@ class Mixture:
         """(variables,) False for those that were dropped, or never varied in training."""
         raise NotImplementedError
 
+    @property
+    def table_bytes(self) -> int:
+        """What the used variables' narrow tables take on a chip."""
+        raise NotImplementedError
+
     @cached_property
     def rows_at_once(self) -> int:
         """How many inspections to step together, so that their states stay in the cache."""

@@ -1,7 +1,8 @@
-"""A Gaussian mixture's narrow tables: 4 for each component and variable, and 1 or 2 a factor.
+"""The mixtures' narrow tables.
 
-A fit rounds its tables to values that these codes hold exactly. So Python computes with plain
-floats, the C with the codes, and both with the same numbers.
+For each component and variable, a Gaussian takes 4 bytes and 1 or 2 a factor, and a histogram 1 a
+bin. A fit rounds its tables to values that these codes hold exactly. So Python computes with plain
+numbers, the C with the codes, and both get the same.
 """
 
 import math
@@ -13,7 +14,9 @@ from faultscout_base.arrays import Array, Int16s
 from gcdt_core.mixtures.factors import Components
 
 BYTES_AN_ENTRY = 4
-"""Besides the loadings."""
+"""Of a Gaussian, besides the loadings."""
+BYTES_A_BIN = 4
+"""Besides the components' shares."""
 _CODES = np.arange(256)
 MAGNITUDES = (8 + _CODES % 8) * 2.0 ** (_CODES // 8 - 23)
 """What each byte stands for: eight values in each doubling, from about 1e-6 to 4,000."""
@@ -51,6 +54,19 @@ class NarrowTables(NamedTuple):
             MAGNITUDES[self.spreads] ** 2,
         )
         return Components(*(np.ascontiguousarray(table, np.float32) for table in tables))
+
+
+def narrowest(components: Components) -> NarrowTables | None:
+    """The smallest codes that hold these tables exactly. An old model's have none."""
+    options = (NarrowTables.nearest(components, loading_bytes) for loading_bytes in (1, 2))
+    return next(
+        (each for each in options if all(map(np.array_equal, each.widened(), components))), None
+    )
+
+
+def share_roots(shares: Array) -> Array:
+    """The bytes whose squares are nearest to a histogram's shares: fine steps for rare bins."""
+    return np.rint(np.sqrt(shares)).clip(min=1).astype(np.uint8)
 
 
 def rounded(components: Components, loading_bytes: int = 1) -> Components:

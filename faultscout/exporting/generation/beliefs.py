@@ -24,10 +24,11 @@ from gcdt_core.mixtures.gaussian_ratings import LEAST_CONTENDER, NODE
 from gcdt_core.mixtures.gaussians import Gaussians
 from gcdt_core.mixtures.histograms import WHOLE, Histograms
 from gcdt_core.mixtures.model import MixtureModel
-from gcdt_core.mixtures.narrow_tables import NarrowTables
+from gcdt_core.mixtures.narrow_tables import narrowest, share_roots
 
 MIXTURE_TOLERANCE = 2e-3
-_CALIBRATION_CODE_BYTES, _HISTOGRAM_CODE_BYTES, _GAUSSIAN_CODE_BYTES = 700, 900, 2200
+_CALIBRATION_CODE_BYTES, _HISTOGRAM_CODE_BYTES, _GAUSSIAN_CODE_BYTES = 700, 900, 1850
+_CODE_BYTES_A_FACTOR = 25  # its loops are unrolled
 _HEALTHY_CODE_BYTES, _HEALTHY_STEPS, _HEALTHY_TOLERANCE = 500, 4, 1e-4
 _MIXTURE_STACK_BYTES = 160
 _MIXTURE_STEPS, _TESTED_ROWS = 20, 4
@@ -190,7 +191,7 @@ def _gaussians(mixture: Gaussians) -> CBelief:
         sources=["gaussians.c"],
         vectors=partial(_gaussian_vectors, mixture),
         replay_steps=_MIXTURE_STEPS,
-        code_bytes=_GAUSSIAN_CODE_BYTES,
+        code_bytes=_GAUSSIAN_CODE_BYTES + _CODE_BYTES_A_FACTOR * rank,
         ram_bytes=4 * n_components * rank * (rank + 1) + 32 * contenders + 12 * rank,
         work=f"at most {products:,} multiply-adds and {densities:,} densities a step",
         real=real,
@@ -202,11 +203,9 @@ def _gaussians(mixture: Gaussians) -> CBelief:
 def _component_tables(components: Components) -> tuple[dict[str, float], dict[str, Array]]:
     """Constants and tables: narrow ones if they lose nothing, as with any but an old model's."""
     constants, tables = {"IS_NARROW": False, "MEAN_STEP": 1.0}, components._asdict()
-    for loading_bytes in (2, 1):
-        codes = NarrowTables.nearest(components, loading_bytes)
-        if all(map(np.array_equal, codes.widened(), components)):
-            constants, tables = {"IS_NARROW": True, "MEAN_STEP": codes.mean_step}, codes._asdict()
-            del tables["mean_step"]
+    if codes := narrowest(components):
+        constants, tables = {"IS_NARROW": True, "MEAN_STEP": codes.mean_step}, codes._asdict()
+        del tables["mean_step"]
     return constants, {name: np.moveaxis(table, -1, 0) for name, table in tables.items()}
 
 
@@ -235,16 +234,18 @@ def _gaussian_vectors(mixture: Gaussians) -> Floats:
 def _histograms(mixture: Histograms) -> CBelief:
     sizes = np.diff(mixture.first_bins)
     is_kept = np.repeat(mixture.is_used, sizes)
-    n_bins, n_components = mixture.shares[is_kept].shape
+    shares = mixture.shares[is_kept]
+    (n_bins, n_components), roots = shares.shape, share_roots(shares)
+    is_narrow = np.array_equal(roots.astype(np.int16) ** 2, shares)  # unless the model is old
     cuts = np.delete(mixture.tops, mixture.first_bins[1:] - 1)
     real = trees.real_type_for_cuts(cuts)
     return CBelief(
         summary=f"a mixture of {n_components:,} sets of histograms",
-        constants={"N_FACTORS": 0, "WHOLE": float(WHOLE)},
+        constants={"N_FACTORS": 0, "WHOLE": float(WHOLE), "IS_NARROW": is_narrow},
         tables={
             "first_bins": narrow(np.append(0, sizes[mixture.is_used].cumsum())),
             "tops": mixture.tops[is_kept].astype(real),
-            "shares": mixture.shares[is_kept],
+            "shares": roots if is_narrow else shares,
         },
         headers=["mixture_belief.h"],
         sources=["histograms.c"],

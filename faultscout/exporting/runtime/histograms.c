@@ -1,8 +1,15 @@
 /* Components in which each variable has a histogram of its own. The tables:
  *   first_bins  where each used variable's bins begin
  *   tops        a reading falls in the first bin whose top it does not exceed, or else the last
- *   shares      for each bin and component, its probability out of MODEL_WHOLE
+ *   shares      for each bin and component, its probability out of MODEL_WHOLE, or in a narrow table
+ *               the square root of that
  */
+
+static float model_share(int32_t bin, int k)
+{
+    float entry = (float)model_shares[bin * MODEL_N_COMPONENTS + k];
+    return MODEL_IS_NARROW ? entry * entry : entry;
+}
 
 typedef struct {
     float before[MODEL_N_CLASSES];
@@ -23,7 +30,7 @@ static void model_family_observe(model_belief *belief, int variable, model_real 
         bin++;
     }
     MODEL_ROLLED for (int k = 0; k < MODEL_N_COMPONENTS; k++) {
-        float probability = (float)model_shares[bin * MODEL_N_COMPONENTS + k] / MODEL_WHOLE;
+        float probability = model_share(bin, k) / MODEL_WHOLE;
         belief->components[k].evidence += model_log(probability);
         belief->components[k].misfit += 1.0f / (probability * n_bins);
     }
@@ -54,12 +61,11 @@ static float model_family_rate(
     float reduction = 0.0f;
 
     for (int32_t bin = (int32_t)model_first_bins[variable]; bin < end; bin++) {
-        const MODEL_FLASH int16_t *shares = model_shares + bin * MODEL_N_COMPONENTS;
         float joint[MODEL_N_CLASSES], chance = 0.0f, moved = 0.0f;
         MODEL_ROLLED for (int label = 0, k = 0; label < MODEL_N_CLASSES; label++) {
             float total = 0.0f;
             MODEL_ROLLED for (; k < MODEL_N_COMPONENTS && model_labels[k] == label; k++) {
-                total += belief->weights[k] * (float)shares[k];
+                total += belief->weights[k] * model_share(bin, k);
             }
             joint[label] = total;
             chance += total;

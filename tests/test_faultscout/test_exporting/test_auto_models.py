@@ -39,30 +39,27 @@ def test_a_mixture_agrees_with_python(table, family):
     assert_agrees(model, np.vstack([X, with_gaps(X)]))
 
 
-def test_a_flash_budget_gives_a_smaller_model(auto, table, site):
-    budget = FlashBudget(footprint(auto["histograms"]).flash_bytes - 1)
-    model = AutoModel([0, 1], site, families=["histograms"]).fit(*table, fits=budget.fits)
-    assert budget.fits(model)
-
-
-@pytest.mark.parametrize("family", FAMILIES[1:])
-def test_a_budget_costs_the_gauges_that_tell_nothing_and_the_c_agrees(family):
+@pytest.mark.parametrize(("family", "n_monitored"), [("gaussians", 30), ("histograms", 1)])
+def test_a_budget_costs_the_variables_that_tell_nothing_and_the_c_agrees(family, n_monitored):
     random = np.random.default_rng(0)
     X, y = random.normal(size=(400, 30)), np.arange(400) % 8
     X[:, [7, 15, 29]] += 5 * (y[:, None] >> np.arange(3) & 1)
-    model = AutoModel([0], families=[family])
-    budget = FlashBudget(footprint(model.fit(X, y)).flash_bytes - 1000)
+    model = AutoModel(range(n_monitored), families=[family])
+    besides_tables = footprint(model.fit(X, y)).flash_bytes - model.chosen_.mixture_.table_bytes
+    budget = FlashBudget(besides_tables + 300)
     is_used = model.fit(X, y, fits=budget.fits).chosen_.mixture_.is_used
     assert budget.fits(model)
-    assert is_used[[0, 7, 15, 29]].all()
+    assert is_used[[7, 15, 29]].all()
+    assert not is_used.all()
     assert model.score(X, y) > 0.9
     assert_agrees(model, np.vstack([X[:50], with_gaps(X[:50])]))
 
 
-def test_new_gaussians_get_narrow_tables_and_those_of_version_1_keep_their_floats(auto):
-    old = faultscout.load(FOLDER / "AutoModel-gaussians.npz")
-    assert program_for(auto["gaussians"]).tables["loadings"].dtype.kind == "i"
-    assert program_for(old).tables["loadings"].dtype == np.float32
+@pytest.mark.parametrize(("family", "name"), [("gaussians", "loadings"), ("histograms", "shares")])
+def test_new_mixtures_get_narrow_tables_and_those_of_version_1_keep_theirs(auto, family, name):
+    old = faultscout.load(FOLDER / f"AutoModel-{family}.npz")
+    assert program_for(auto[family]).constants["IS_NARROW"]
+    assert program_for(old).tables[name].dtype == getattr(old.chosen_.mixture_, name).dtype
     assert_agrees(old, program_for(old).harness.vectors())
 
 

@@ -102,7 +102,8 @@ def test_histograms_match_bayes_rule(table, components, runs, data):
     weights = posterior(mixture, logs)
     np.testing.assert_allclose(beliefs.weights()[0], weights, atol=1e-9)
     for variable in set(range(X.shape[1])) - set(order):
-        np.testing.assert_allclose(shares[variable].sum(axis=0), 1, atol=1e-3)
+        rounding = (len(shares[variable]) / WHOLE) ** 0.5 + 1e-3  # of each share's square root
+        np.testing.assert_allclose(shares[variable].sum(axis=0), 1, atol=rounding)
         joints = weights * shares[variable]
         reduction = sum(joint.sum() * moved(mixture.labels, weights, joint) for joint in joints)
         assert beliefs.impurity_reductions(least=0)[0, variable] == pytest.approx(
