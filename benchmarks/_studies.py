@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from benchmarks.harness import Bench
 from faultscout.robot_logs.reading import Choice, Columns, read_training_log
 from faultscout.tables import read_table
@@ -12,6 +14,8 @@ from faultscout_base.arrays import Array
 from gcdt_core import PlantModel, cooling_water
 from gcdt_core.evaluation.inspections import evaluate
 from ugv_sim import Log
+
+FAILING = 0.2
 
 
 class Study(NamedTuple):
@@ -30,6 +34,12 @@ class Study(NamedTuple):
     def accuracy(self, model: PlantModel, X: Array | None = None) -> Array:
         """(11,) in percent."""
         return 100 * evaluate(model, self.test_X if X is None else X, self.test_y).accuracy
+
+    def with_failures(self, seed: int) -> Array:
+        """The test rows with a fifth of the gauges unreadable. Such a request uses up a step."""
+        luck = np.random.default_rng(seed).uniform(size=np.shape(self.test_X))
+        luck[:, self.monitored] = 1
+        return np.where(luck < FAILING, np.nan, self.test_X)
 
 
 def studies(bench: Bench, names: Iterable[str]) -> Iterator[tuple[str, Study]]:

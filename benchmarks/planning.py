@@ -20,7 +20,6 @@ SEEDS = (0, 1, 2)
 TARGETS = {"tep": 69.0, "nppad": 68.5, "spambase": 90.5}
 STEPS_SHOWN = (0, 1, 2, 3, 5, 10)
 CONFIDENCE = 0.95
-FAILING = 0.2
 SMALL_ROWS = 1_000
 
 
@@ -51,7 +50,7 @@ def _compare(bench: Bench, name: str, study: Study, seeds: tuple[int, ...]) -> N
         say(f"  {name}, seed {seed}: {model.choice}")
         tested = evaluate(model, study.test_X, study.test_y)
         curves["auto"].append(100 * tested.accuracy)
-        failing = _with_failures(study, seed)
+        failing = study.with_failures(seed)
         curves["auto, a fifth failing"].append(study.accuracy(model, failing))
         whole, holed = (model.score(X[::4], study.test_y[::4]) for X in (study.test_X, failing))
         figures["lost to failing with no limit on steps", "points"].append(100 * (whole - holed))
@@ -91,13 +90,6 @@ def _record_curves(bench: Bench, name: str, means: dict[str, Array]) -> None:
         axes.set(title=name, xlabel="measurements", ylabel="accuracy (%)")
         axes.legend()
         (bench.out / f"accuracy-{name}.png").write_bytes(png(figure))
-
-
-def _with_failures(study: Study, seed: int) -> Array:
-    """A failed request still uses up a step."""
-    luck = np.random.default_rng(seed).uniform(size=np.shape(study.test_X))
-    luck[:, study.monitored] = 1
-    return np.where(luck < FAILING, np.nan, study.test_X)
 
 
 def _seconds_a_step(model: PlantModel, X: Array) -> float:

@@ -84,7 +84,7 @@ def is_too_slow(plant: PlantModel, recipe: GaussianSettings, is_cut: bool) -> bo
 def cut_to_fit(
     model: MixtureModel, spare: list[int], fits: Callable[[MixtureModel], bool]
 ) -> tuple[MixtureModel, list[int]] | None:
-    """The model without the fewest `spare` variables that let it fit, and those; None if none do."""
+    """The model without the fewest `spare` variables that let it fit, and those, if any do."""
 
     def without(count: int) -> MixtureModel:
         smaller = copy(model)
