@@ -85,7 +85,8 @@ class Search:
 
     def _poolings(self, best: Trial) -> list[dict[str, Any]]:
         """As many runs as there is room for, of its own components and of many more."""
-        assert isinstance(recipe := best.recipe, HistogramSettings)
+        recipe = best.recipe
+        assert isinstance(recipe, HistogramSettings)
         if recipe.components == 1:  # its runs would all be alike
             return []
         pooled = [

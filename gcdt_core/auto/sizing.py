@@ -28,7 +28,7 @@ def is_usual(model: Chosen) -> bool:
     """Whether a model's tables leave room for the rest of its export in 64 KB."""
     if not isinstance(model, MixtureModel):
         tree = model.tree_
-        tallies = np.count_nonzero(tree.counts[tree.leaves])
+        tallies = int(np.count_nonzero(tree.counts[tree.leaves]))
         return _BYTES_A_SPLIT * len(tree.splits) + _BYTES_A_TALLY * tallies <= _MOST_TABLE_BYTES
     return model.mixture_.table_bytes <= _MOST_TABLE_BYTES
 

@@ -9,7 +9,7 @@ import numpy as np
 from faultscout.exporting.generation import trees
 from faultscout.exporting.generation.networks import real_type_for_centres
 from faultscout.exporting.generation.plant_baselines import c_plant_baseline
-from faultscout.exporting.generation.program import narrow
+from faultscout.exporting.generation.program import merged, narrow
 from faultscout_base.arrays import Array, Floats
 from faultscout_base.checks import require
 from gcdt_core import AutoModel, PlantModel
@@ -27,7 +27,7 @@ from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.mixtures.narrow_tables import narrowest, share_roots
 
 MIXTURE_TOLERANCE = 2e-3
-_CALIBRATION_CODE_BYTES, _HISTOGRAM_CODE_BYTES, _GAUSSIAN_CODE_BYTES = 700, 900, 1850
+_CALIBRATION_CODE_BYTES, _HISTOGRAM_CODE_BYTES, _GAUSSIAN_CODE_BYTES = 700, 1150, 1850
 _CODE_BYTES_A_FACTOR = 25  # its loops are unrolled
 _HEALTHY_CODE_BYTES, _HEALTHY_STEPS, _HEALTHY_TOLERANCE = 500, 4, 1e-4
 _MIXTURE_STACK_BYTES = 160
@@ -129,11 +129,10 @@ def _calibrated(belief: CBelief, model: AutoModel) -> CBelief:
     settings = {
         name.upper(): float(getattr(calibration, name)) for name in ("floor", "power", "fade")
     }
-    sources = ["exponential.c", "logarithm.c", *belief.sources, "calibration.c"]
     return replace(
         belief,
-        constants={**belief.constants, **settings, "MOST_COUNTED": calibration.most_counted},
-        sources=list(dict.fromkeys(sources)),
+        constants=merged(belief.constants, settings, {"MOST_COUNTED": calibration.most_counted}),
+        sources=["exponential.c", "logarithm.c", *belief.sources, "calibration.c"],
         code_bytes=belief.code_bytes + _CALIBRATION_CODE_BYTES,
     )
 
