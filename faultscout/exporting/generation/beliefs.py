@@ -27,7 +27,7 @@ from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.mixtures.narrow_tables import narrowest, share_roots
 
 MIXTURE_TOLERANCE = 2e-3
-_CALIBRATION_CODE_BYTES, _HISTOGRAM_CODE_BYTES, _GAUSSIAN_CODE_BYTES = 700, 1150, 1850
+_CALIBRATION_CODE_BYTES, _HISTOGRAM_CODE_BYTES, _GAUSSIAN_CODE_BYTES = 700, 1150, 2050
 _CODE_BYTES_A_FACTOR = 25  # its loops are unrolled
 _HEALTHY_CODE_BYTES, _HEALTHY_STEPS, _HEALTHY_TOLERANCE = 500, 4, 1e-4
 _MIXTURE_STACK_BYTES = 160
