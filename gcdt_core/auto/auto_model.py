@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -24,12 +25,11 @@ from gcdt_core.auto.profiles import (
     describe_profiles,
     profile_classes,
 )
-from gcdt_core.auto.search import FAMILIES, Search, family_of
+from gcdt_core.auto.search import FAMILIES, Search
 from gcdt_core.auto.surprise_limits import surprise_limits
 from gcdt_core.auto.trials import STEPS, Chosen, Trial, Trials
 from gcdt_core.inspection.familiar_range import count_along
 from gcdt_core.mixtures.model import MixtureModel
-from gcdt_core.plant_model import Training
 from gcdt_core.watching.watch import Watch
 
 Limit = Callable[["AutoModel"], bool]
@@ -133,55 +133,59 @@ class AutoModel(LearnsHealth):
         if y is None:
             y = np.full(len(_first_column(X)), "normal" if self.healthy is None else self.healthy)
         training = self._prepare(X, y, groups, validation, times, runs)
+        self._start_afresh()
         if self._saw_only_health:
-            self.calibration_, self.candidates_, self.profiles_ = Calibration(), (), ()
             self.chosen_ = self._learn_health(training)
             return self
-        self._learn_within(fits, self.families, training, progress)
-        if not _is_usual(self):
-            self._prefer(lambda one: _is_usual(one) and fits(one), _SIZE_WORTH, training, progress)
+        search = Search(Trials(copy(self), training, partial(self._accepts, fits)), progress)
+        winner = self._settle(search, search.finalists(self.families))
+        if winner and not _is_usual(self):
+            self._prefer(lambda one: _is_usual(one) and fits(one), _SIZE_WORTH, search, winner)
         if (watch := self.watch_) and not fits(self):
-            self._prefer(lambda one: fits(one._with(watch)), _WATCH_WORTH, training, progress)
+            if winner:
+                self._prefer(lambda one: fits(one._with(watch)), _WATCH_WORTH, search, winner)
             self.watch_ = self.exporting_watch(fits(self)).watch_
         return self
 
-    def _learn_within(
-        self, fits: Limit, families: Sequence[str], training: Training, progress: Progress
-    ) -> None:
+    def _start_afresh(self) -> None:
         self.calibration_, self.candidates_, self.profiles_ = Calibration(), (), ()
         self.history_ = self.watch_ = None
-        trials = Trials(self, training, lambda chosen: fits(self._around(chosen)))
-        held_out = self._choose(trials, families, progress)
-        self.watch_ = self._learn_watch(training.record, self.false_trips_per_day, held_out)
 
-    def _prefer(self, fits: Limit, worth: float, training: Training, progress: Progress) -> None:
-        """Search the chosen family within a stricter limit. Keep that if it loses under `worth`."""
-        rival = copy(self)
-        rival._learn_within(fits, [family_of(cast(Chosen, self.chosen_))], training, progress)
-        own, other = (candidates.merit(one.candidates_, one.history_) for one in (self, rival))
-        if rival.candidates_ and other >= own - worth:
-            rival.candidates_ = candidates.led_by(rival.candidates_[0], self.candidates_)
-            vars(self).update(vars(rival))
-
-    def _choose(self, trials: Trials, families: Sequence[str], progress: Progress) -> list[Floats]:
-        """Set `chosen_`. Returns its answers to held-out healthy rows before any measurement."""
-        search = Search(trials, progress)
-        finalists = search.finalists(families) if len(trials.rows) else []
-        progress("refitting on every row", 0, 1)
+    def _settle(self, search: Search, finalists: list[Trial]) -> Trial | None:
+        """Become the first finalist that still fits when it has learnt every row, and return it."""
+        trials, winner, held_out = search.trials, None, []
+        search.progress("refitting on every row", 0, 1)
         for rank, trial in enumerate(finalists):
-            # More rows can make a mixture larger, and so does a history.
             if chosen := search.trimmed(trials.build(trial.recipe)):
-                self.chosen_, trial = chosen, trials.finished(trial)
-                self.history_ = fit_history(trials, trial, self._calibrate(trial, trials))
+                self.chosen_, winner = chosen, trials.finished(trial)
+                self.history_ = fit_history(trials, winner, self._calibrate(winner, trials))
                 if trimmed := search.trimmed(chosen, gauges_kept=STEPS):
                     self.chosen_ = trimmed
                 else:
                     self.history_ = None
-                self.candidates_ = tuple(map(Candidate.of, finalists[rank:]))
+                self.candidates_ = tuple(map(Candidate.of, [winner, *finalists[rank + 1 :]]))
                 is_healthy = trials.training.codes[trials.rows] == self.healthy_code
-                return [self.calibration_.apply(trial.probabilities[is_healthy, 0], 0)]
-        self.chosen_ = trials.build("MDT")
-        return []
+                held_out = [self.calibration_.apply(winner.probabilities[is_healthy, 0], 0)]
+                break
+        else:
+            self.chosen_ = trials.build("MDT")
+        self.watch_ = self._learn_watch(trials.training.record, self.false_trips_per_day, held_out)
+        return winner
+
+    def _prefer(self, fits: Limit, worth: float, search: Search, winner: Trial) -> None:
+        """Cut the winner to a stricter limit, and become that if it loses under `worth`."""
+        rival = copy(self)
+        rival._start_afresh()
+        search.trials.fits = partial(rival._accepts, fits)
+        smaller = search.resized(winner)
+        if smaller and smaller.score >= winner.score - worth and rival._settle(search, [smaller]):
+            rival.candidates_ += self.candidates_[1:]
+            own, other = (candidates.merit(one.candidates_, one.history_) for one in (self, rival))
+            if other >= own - worth:
+                vars(self).update(vars(rival))
+
+    def _accepts(self, fits: Limit, chosen: Chosen) -> bool:
+        return fits(self._around(chosen))
 
     @property
     def choice(self) -> str:

@@ -22,12 +22,7 @@ class Candidate(NamedTuple):
 
 def merit(finalists: Sequence[Candidate], history: History | None) -> float:
     """The chosen one's held-out accuracy, with what its history adds."""
-    return (finalists[0].accuracy if finalists else 0.0) + (history.gain if history else 0.0)
-
-
-def led_by(chosen: Candidate, finalists: Sequence[Candidate]) -> tuple[Candidate, ...]:
-    """The finalists, with a smaller model in place of the first."""
-    return chosen, *(other for other in finalists[1:] if other.name != chosen.name)
+    return finalists[0].accuracy + (history.gain if history else 0.0)
 
 
 def choice(finalists: Sequence[Candidate], history: History | None) -> str:

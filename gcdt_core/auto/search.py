@@ -8,7 +8,6 @@ from gcdt_core.auto import sizing
 from gcdt_core.auto.demand import Demand
 from gcdt_core.auto.trials import TREES, Chosen, Settings, Trial, Trials
 from gcdt_core.mixtures.gaussian_fitting import MOST_VARIABLES, ROWS_A_COMPONENT, GaussianSettings
-from gcdt_core.mixtures.gaussians import Gaussians
 from gcdt_core.mixtures.histogram_fitting import HistogramSettings
 from gcdt_core.mixtures.model import MixtureModel
 
@@ -26,12 +25,14 @@ _SHAPING = {"components", "factors", "bins", "runs"}
 
 class Search:
     def __init__(self, trials: Trials, progress: Progress) -> None:
-        self._trials, self._plant, self._progress = trials, trials.plant, progress
+        self.trials, self._plant, self.progress = trials, trials.plant, progress
         self._found: list[Trial] = []
         self._count, self._demand = 0, Demand(trials)
 
     def finalists(self, families: Sequence[str]) -> list[Trial]:
         """Each tree and the best of each family of mixture, best first; in a tie, a tree."""
+        if not len(self.trials.rows):
+            return []
         if "gaussians" in families and self._plant.n_features_in_ <= MOST_VARIABLES:
             self._found += filter(None, [self._gaussians()])
         for name in TREES if "trees" in families else ():
@@ -40,26 +41,33 @@ class Search:
             self._found += filter(None, [self._histograms()])
         return sorted(self._found, key=self._rank)
 
+    def resized(self, trial: Trial) -> Trial | None:
+        """The same candidate within the trials' present limit, or None if it cannot be."""
+        recipe = trial.recipe
+        smaller = self._run(recipe) if isinstance(recipe, str) else self._sized(recipe)
+        return smaller and self.trials.finished(smaller)
+
     def trimmed(self, model: Chosen, gauges_kept: int | None = None) -> Chosen | None:
         """The model, after a mixture has given up variables if it must; None if it cannot fit.
 
-        With `gauges_kept`, it keeps that many and every monitored variable.
+        More rows can make a mixture larger, and so does a history. With `gauges_kept`, it keeps
+        that many gauges and every monitored variable.
         """
-        if self._trials.fits(model):
+        if self.trials.fits(model):
             return model
         if not isinstance(model, MixtureModel):
             return None
         spare = self._demand.spare_variables()
         if gauges_kept:
             spare = self._demand.spare_gauges()[:-gauges_kept]
-        cut = sizing.cut_to_fit(model, spare, self._trials.fits)
+        cut = sizing.cut_to_fit(model, spare, self.trials.fits)
         return cut and cut[0]
 
     def _gaussians(self) -> Trial | None:
         if (best := self._first(sizing.finest(self._plant))) is None:
             return None
         assert isinstance(best.recipe, GaussianSettings)
-        most = self._trials.most_rounds // ROWS_A_COMPONENT
+        most = self.trials.most_rounds // ROWS_A_COMPONENT
         shapes = {min(count, most): factors for count, factors in [(3, 12), (8, 5), (16, 3)]}
         larger = [
             {"components": count, "factors": min(factors, best.recipe.factors)}
@@ -90,7 +98,7 @@ class Search:
         if recipe.components == 1:  # its runs would all be alike
             return []
         pooled = [
-            {"components": count, "runs": sizing.affordable_runs(self._trials, larger)}
+            {"components": count, "runs": sizing.affordable_runs(self.trials, larger)}
             for count in (recipe.components, _MANY_COMPONENTS)
             for larger in [recipe._replace(components=count)]
         ]
@@ -102,7 +110,7 @@ class Search:
             return self._sized(recipe)
         whole = self._reshaped(recipe, [])
         pilot = self._run(whole)
-        if not self._usually_dropped(whole) and self._trials.fits(self._trials.mixture(whole)):
+        if not self._usually_dropped(whole) and self.trials.fits(self.trials.mixture(whole)):
             return pilot
         return self._sized(recipe)
 
@@ -132,7 +140,7 @@ class Search:
         for step, leaner in enumerate(_leaner(recipe)):
             roomy = self._reshaped(leaner, self._usually_dropped(leaner))
             spare = self._demand.spare_variables()
-            cut = sizing.cut_to_fit(self._trials.mixture(roomy), spare, self._trials.fits)
+            cut = sizing.cut_to_fit(self.trials.mixture(roomy), spare, self.trials.fits)
             if cut is None:
                 continue
             is_cut = bool(cut[1]) or step > 0
@@ -153,7 +161,7 @@ class Search:
         return sizing.is_too_slow(self._plant, recipe, is_cut=True)
 
     def _usually_dropped(self, recipe: Settings) -> list[int]:
-        return sizing.usually_dropped(self._trials, recipe, self._demand.spare_gauges())
+        return sizing.usually_dropped(self.trials, recipe, self._demand.spare_gauges())
 
     def _reshaped(self, recipe: Settings, dropped: Sequence[int], is_cut: bool = False) -> Settings:
         recipe = recipe._replace(dropped=tuple(sorted(set(dropped))))
@@ -162,26 +170,20 @@ class Search:
         return sizing.with_contenders(self._plant, recipe, is_cut)
 
     def _leads(self, one: Trial, other: Trial, errors: float) -> bool:
-        return self._trials.leads(one.scores, other.scores, errors)
+        return self.trials.leads(one.scores, other.scores, errors)
 
     def _rank(self, trial: Trial) -> tuple[bool, float, bool]:
         """One that was given up early comes after those that were not."""
-        return not self._trials.is_finished(trial), -trial.score, not isinstance(trial.recipe, str)
+        return not self.trials.is_finished(trial), -trial.score, not isinstance(trial.recipe, str)
 
     def _run(self, recipe: Settings | str, rival: Trial | None = None) -> Trial:
-        self._progress("trying models on held-out episodes", self._count, _MOST_TRIALS)
+        self.progress("trying models on held-out episodes", self._count, _MOST_TRIALS)
         self._count = min(self._count + 1, _MOST_TRIALS - 1)
         rivals = [*self._found, *filter(None, [rival])]
-        trial = self._trials.run(recipe, min(rivals, key=self._rank, default=None))
+        trial = self.trials.run(recipe, min(rivals, key=self._rank, default=None))
         if not isinstance(recipe, str):
             self._demand.add(recipe, trial)
         return trial
-
-
-def family_of(model: Chosen) -> str:
-    if not isinstance(model, MixtureModel):
-        return "trees"
-    return "gaussians" if isinstance(model.mixture_, Gaussians) else "histograms"
 
 
 def _leaner(recipe: Settings) -> list[Settings]:

@@ -16,7 +16,7 @@ from gcdt_core.mixtures.narrow_tables import BYTES_A_BIN, BYTES_AN_ENTRY
 from gcdt_core.plant_model import PlantModel
 
 _USUAL_TABLE_BYTES = 44_000  # which leaves room in 64 KB for code, names, history and the watch
-_MOST_TABLE_BYTES = 48_000  # a first search aims at the usual, and a second is held to this
+_MOST_TABLE_BYTES = 48_000  # a larger winner is cut to this, if that costs little
 _BYTES_A_SPLIT, _BYTES_A_TALLY = 15, 3
 _FEWEST_GAUGES, _MOST_GAUGES = 16, 96  # a fit takes time in the cube of their number
 _GAUGES_BESIDE_RUNS, _MOST_RUNS = 24, 10

@@ -6,6 +6,8 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Floats, Ints
 
+_MOST_SOLVED_AGAIN = 64  # variables
+
 
 class Posterior(NamedTuple):
     """What rows with the same variables show of each component."""
@@ -37,9 +39,11 @@ class Components(NamedTuple):
         variances = np.einsum("kii->ki", covariances)
         unexplained = 1 / np.einsum("kii->ki", np.linalg.inv(covariances))
         noise = np.minimum(1.2 * unexplained, variances)
+        vectors = None
         for _ in range(rounds):
             spreads = np.sqrt(noise)[:, None, :]
-            values, vectors = np.linalg.eigh(covariances / spreads / spreads.transpose(0, 2, 1))
+            scaled = covariances / spreads / spreads.transpose(0, 2, 1)
+            values, vectors = _leading_eigenvectors(scaled, vectors, 2 * rank)
             strengths = np.sqrt(np.maximum(values[:, -rank:, None] - 1, 0))
             loadings = strengths * vectors[:, :, -rank:].transpose(0, 2, 1) * spreads
             noise = np.maximum(variances - (loadings**2).sum(axis=1), unexplained / 4)
@@ -69,3 +73,17 @@ class Components(NamedTuple):
         volumes = np.log(noise).sum(axis=1) - 2 * np.log(np.einsum("kaa->ka", roots)).sum(axis=1)
         distances = np.maximum(plain - np.einsum("nka,nka->nk", seen, seen), 0)
         return Posterior(distances, volumes, roots, seen)
+
+
+def _leading_eigenvectors(
+    matrices: Floats, earlier: Floats | None, count: int
+) -> tuple[Floats, Floats]:
+    """At least `count` eigenvalues, rising, and their vectors.
+
+    Those of large matrices are refined from the `earlier` vectors of like ones (Rayleigh-Ritz).
+    """
+    if earlier is None or matrices.shape[1] <= _MOST_SOLVED_AGAIN:
+        return np.linalg.eigh(matrices)
+    basis = np.linalg.qr(matrices @ earlier[:, :, -count:]).Q
+    values, turns = np.linalg.eigh(basis.transpose(0, 2, 1) @ matrices @ basis)
+    return values, basis @ turns

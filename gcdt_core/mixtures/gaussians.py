@@ -59,6 +59,12 @@ class Gaussians(Mixture):
         is_dropped = np.isin(np.arange(len(self.scales)), variables)
         return replace(self, scales=np.where(is_dropped, 0.0, self.scales))
 
+    def _of(self, variables: Ints) -> Self:
+        tables = self.components.of(variables)._asdict()
+        return replace(
+            self, centres=self.centres[variables], scales=self.scales[variables], **tables
+        )
+
     def blank(self, rows: int) -> State:
         """Evidence and misfit, then the factors' means and the square root of their covariance.
 

@@ -51,6 +51,14 @@ class Histograms(Mixture):
         first_bins = np.append(0, sizes.cumsum()).astype(np.int32)
         return replace(self, first_bins=first_bins, tops=self.tops[is_kept], shares=shares)
 
+    def _of(self, variables: Ints) -> Self:
+        sizes = np.diff(self.first_bins)
+        is_kept = np.repeat(np.isin(np.arange(len(sizes)), variables), sizes)
+        first_bins = np.append(0, sizes[variables].cumsum()).astype(np.int32)
+        return replace(
+            self, first_bins=first_bins, tops=self.tops[is_kept], shares=self.shares[is_kept]
+        )
+
     def blank(self, rows: int) -> State:
         return np.zeros((rows, len(self.labels))), np.zeros((rows, len(self.labels)))
 

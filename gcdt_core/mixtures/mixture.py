@@ -61,6 +61,19 @@ class Mixture:
         """The distribution of the other variables."""
         raise NotImplementedError
 
+    @cached_property
+    def columns(self) -> Ints:
+        """The used variables, or the first one if there are none."""
+        return np.flatnonzero(self.is_used) if self.is_used.any() else np.zeros(1, np.int64)
+
+    @cached_property
+    def narrowed(self) -> Self:
+        """The mixture of a table that has only the `columns`."""
+        return self._of(self.columns)
+
+    def _of(self, variables: Ints) -> Self:
+        raise NotImplementedError
+
     def blank(self, rows: int) -> State:
         raise NotImplementedError
 

@@ -45,7 +45,8 @@ class MixtureModel(PlantModel):
         self, matrix: Array, steps: int, leanings: Floats | None = None
     ) -> tuple[Floats, Ints, Floats]:
         """Probabilities and variables as in a `Trace`, and the surprise after each step."""
-        of_gauges = self.mixture_.without(self.plan.monitored)  # all that is left to rate or read
+        is_monitored = self.monitored_[self.mixture_.columns]
+        of_gauges = self.mixture_.narrowed.without(np.flatnonzero(is_monitored).tolist())
 
         def inspect(rows: slice) -> tuple[Floats, Ints, Floats]:
             return self._inspect_block(of_gauges, matrix[rows], steps, rows_of(leanings, rows))
@@ -67,11 +68,13 @@ class MixtureModel(PlantModel):
         return first, second, third
 
     def _weigh_block(self, matrix: Array) -> tuple[Floats, Ints, Floats]:
-        mixture = self.mixture_
-        counts = mixture.count(matrix)
-        state = mixture.weigh(matrix.astype(np.float64))
+        mixture, values = self.mixture_.narrowed, self._used(matrix)
+        counts, state = mixture.count(values), mixture.weigh(values)
         weights = mixture.posterior(state, counts)
         return mixture.by_class(weights), counts, surprise_of(state, weights, counts)
+
+    def _used(self, matrix: Array) -> Floats:
+        return matrix.take(self.mixture_.columns, axis=1).astype(np.float64, copy=False)
 
     def _blank_belief(self) -> MixtureBelief:
         return MixtureBelief(self.mixture_, self.surprise_limits_)
@@ -87,13 +90,19 @@ class MixtureModel(PlantModel):
     def _inspect_block(
         self, of_gauges: Mixture, matrix: Array, steps: int, leanings: Floats | None
     ) -> tuple[Floats, Ints, Floats]:
-        """`Inspection`'s choice for one robot, made for all rows in step."""
-        values, site = matrix.astype(np.float64), self.site_
-        costs = np.where(site.costs() > 0, site.costs(), SHORTEST_SECONDS)
+        """`Inspection`'s choice for one robot, made for all rows in step.
+
+        `of_gauges` has all that is left to rate or read, among the mixture's `columns`.
+        """
+        values, site, columns = self._used(matrix), self.site_, self.mixture_.columns
+        costs = np.where(site.costs() > 0, site.costs(), SHORTEST_SECONDS)[:, columns]
         rows, here = np.arange(len(values)), np.zeros(len(values), np.int64)
         probabilities = np.empty((len(rows), steps + 1, len(self.classes_)))
         variables, surprise = np.full((len(rows), steps), -1), np.empty((len(rows), steps + 1))
-        mixture, at_hand = self.mixture_, np.where(self.monitored_, values, np.nan)
+        mixture, at_hand = (
+            self.mixture_.narrowed,
+            np.where(self.monitored_[columns], values, np.nan),
+        )
         beliefs = Beliefs(of_gauges, mixture.observe_all(at_hand), mixture.count(at_hand))
         probabilities[:, 0], surprise[:, 0] = beliefs.probabilities(), beliefs.surprise()
         going = rows
@@ -102,9 +111,10 @@ class MixtureModel(PlantModel):
             rates = reductions[going] / costs[here[going]]
             is_useful = rates.any(axis=1)
             going = going[is_useful]
-            variables[going, step] = likeliest(rates[is_useful])
-            wanted = variables[:, step].copy()
-            here = site.place_after(here, wanted)
+            wanted = np.full(len(rows), -1)
+            wanted[going] = likeliest(rates[is_useful])
+            variables[going, step] = columns[wanted[going]]
+            here = site.place_after(here, variables[:, step])
             beliefs.observe(wanted, values[rows, wanted])
             # Once every row has stopped, the answers stand for all later steps.
             later = slice(step + 1, step + 2 if len(going) else None)
