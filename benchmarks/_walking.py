@@ -23,10 +23,11 @@ def run(bench: Bench, seeds: tuple[int, ...], confidence: float) -> None:
     for seed in seeds:
         train, test, _ = cooling_water.simulate(seed, every=600 if bench.quick else 1)
         families = ["histograms"] if bench.quick else AutoModel.families
+        winner = ["histograms" if bench.quick else "gaussians"]  # the others trail far behind
         site = cooling_water.site()
         models = {
             "auto": AutoModel(monitored=MONITORED, site=site, seed=seed, families=families),
-            "auto, blind to travel": AutoModel(monitored=MONITORED, seed=seed, families=families),
+            "auto, blind to travel": AutoModel(monitored=MONITORED, seed=seed, families=winner),
             "LDT": LayeredTree(monitored=MONITORED, site=site, seed=seed),
             "ADT": AdaptiveTree(monitored=MONITORED, site=site, seed=seed),
         }
