@@ -9,6 +9,7 @@ from benchmarks.trees import awkward_tables
 from gcdt_core import AutoModel
 
 _MONITORED = [0, 1, 2, 3]
+_MOST_PREDICTED = 2_000  # rows
 
 
 def run(bench: Bench) -> None:
@@ -21,12 +22,15 @@ def run(bench: Bench) -> None:
 
 
 def awkward_studies() -> dict[str, Study]:
-    """Random tables, whose test rows are their training rows."""
+    """Random tables, whose test rows are their first training rows."""
     tables = awkward_tables(10_000)
     X, y = tables["2,000 columns"]
     chosen = {"100 classes": tables["100 classes"], "2,000 columns": (X, y)}
     chosen["250 columns"] = X[:, :250].copy(), y
-    return {name: Study(_MONITORED, X, y, None, X, y) for name, (X, y) in chosen.items()}
+    return {
+        name: Study(_MONITORED, X, y, None, X[:_MOST_PREDICTED], y[:_MOST_PREDICTED])
+        for name, (X, y) in chosen.items()
+    }
 
 
 def race(bench: Bench, lightgbm: Any, name: str, study: Study, rounds: int = 3) -> None:

@@ -63,7 +63,15 @@ class Histograms(Mixture):
         return np.zeros((rows, len(self.labels))), np.zeros((rows, len(self.labels)))
 
     def observe(self, state: State, variables: Ints, values: Floats) -> None:
-        _observe(self.first_bins, self.tops, self._terms, state, variables, values)
+        _observe(
+            self.first_bins, self.tops, self._terms, state, variables[:, None], values[:, None]
+        )
+
+    def observe_all(self, matrix: Floats) -> State:
+        state, is_read = self.blank(len(matrix)), self.is_used & ~np.isnan(matrix)
+        variables = np.where(is_read, np.arange(matrix.shape[1]), -1)
+        _observe(self.first_bins, self.tops, self._terms, state, variables, matrix)
+        return state
 
     def log_likelihoods(self, state: State, counts: Ints) -> Floats:
         return state[0]
@@ -102,16 +110,18 @@ class Histograms(Mixture):
 def _observe(
     first_bins: Int32s, tops: Floats, terms: State, state: State, variables: Ints, values: Floats
 ) -> None:
+    """`variables` and `values` have a line of readings for each row."""
     evidence, misfit = state
-    for row, variable in enumerate(variables):
-        if variable < 0:
-            continue
-        found = first_bins[variable]
-        while found < first_bins[variable + 1] - 1 and values[row] > tops[found]:
-            found += 1
-        for component in range(evidence.shape[1]):
-            evidence[row, component] += terms[0][found, component]
-            misfit[row, component] += terms[1][found, component]
+    for row in range(len(variables)):
+        for reading, variable in enumerate(variables[row]):
+            if variable < 0:
+                continue
+            found = first_bins[variable]
+            for below in range(first_bins[variable], first_bins[variable + 1] - 1):
+                found += values[row, reading] > tops[below]
+            for component in range(evidence.shape[1]):
+                evidence[row, component] += terms[0][found, component]
+                misfit[row, component] += terms[1][found, component]
 
 
 @kernel(fastmath=True)
@@ -139,6 +149,10 @@ def _rate(
         for label in range(n_classes):
             for outcome in range(n_bins):
                 moved[outcome] += (joint[label, outcome] - before[label] * chance[outcome]) ** 2
+        for outcome in range(n_bins):
+            moved[outcome] /= chance[outcome]
         for variable in range(reductions.shape[1]):
+            reduction = 0.0
             for outcome in range(first_bins[variable], first_bins[variable + 1]):
-                reductions[row, variable] += moved[outcome] / chance[outcome]
+                reduction += moved[np.uint64(outcome)]  # unsigned, so it is not tested for a wrap
+            reductions[row, variable] = reduction

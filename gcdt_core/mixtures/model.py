@@ -9,8 +9,9 @@ import numpy as np
 from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.checks import require
 from faultscout_base.estimator import fitted
+from faultscout_base.jit.kernels import kernel
 from faultscout_base.threads import slices, thread_map
-from gcdt_core.cart.tree import likeliest
+from gcdt_core.cart.tree import TIE
 from gcdt_core.inspection.familiar_range import count_along
 from gcdt_core.inspection.history import rows_of
 from gcdt_core.inspection.requests import SHORTEST_SECONDS
@@ -95,7 +96,7 @@ class MixtureModel(PlantModel):
         `of_gauges` has all that is left to rate or read, among the mixture's `columns`.
         """
         values, site, columns = self._used(matrix), self.site_, self.mixture_.columns
-        costs = np.where(site.costs() > 0, site.costs(), SHORTEST_SECONDS)[:, columns]
+        costs = np.where(site.costs() > 0, site.costs(), SHORTEST_SECONDS).take(columns, axis=1)
         rows, here = np.arange(len(values)), np.zeros(len(values), np.int64)
         probabilities = np.empty((len(rows), steps + 1, len(self.classes_)))
         variables, surprise = np.full((len(rows), steps), -1), np.empty((len(rows), steps + 1))
@@ -108,11 +109,8 @@ class MixtureModel(PlantModel):
         going = rows
         for step in range(steps):
             reductions = beliefs.impurity_reductions(rows=going, leanings=leanings)
-            rates = reductions[going] / costs[here[going]]
-            is_useful = rates.any(axis=1)
-            going = going[is_useful]
-            wanted = np.full(len(rows), -1)
-            wanted[going] = likeliest(rates[is_useful])
+            wanted = _best_for_the_time(reductions, costs, here)
+            going = np.flatnonzero(wanted >= 0)
             variables[going, step] = columns[wanted[going]]
             here = site.place_after(here, variables[:, step])
             beliefs.observe(wanted, values[rows, wanted])
@@ -123,3 +121,19 @@ class MixtureModel(PlantModel):
             if not len(going):
                 break
         return probabilities, variables, surprise
+
+
+@kernel
+def _best_for_the_time(reductions: Floats, costs: Floats, places: Ints) -> Ints:
+    """(rows,) the highest reduction a second from each row's place: the first in a tie, or -1."""
+    wanted, rates = np.empty(len(places), np.int64), np.empty(costs.shape[1])
+    for row, place in enumerate(places):
+        for column in range(len(rates)):
+            rates[column] = reductions[row, column] / costs[place, column]
+        highest, first = 0.0, 0
+        for rate in rates:
+            highest = max(highest, rate)
+        while rates[first] < highest * (1 - TIE):
+            first += 1
+        wanted[row] = first if highest > 0 else -1
+    return wanted
