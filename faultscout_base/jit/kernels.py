@@ -9,9 +9,12 @@ try:
 except ImportError:
     COMPILED = False
 else:
+    from faultscout_base.jit import kernel_prefetch
     from faultscout_base.jit.kernel_dispatcher import Kernel
 
     COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+prefetch: Any = kernel_prefetch.prefetch if COMPILED else lambda matrix, row, column: None
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")

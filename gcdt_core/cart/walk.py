@@ -10,7 +10,7 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Floats, Int32s, Ints
 from faultscout_base.checks import refuse_infinite
-from faultscout_base.jit.kernels import kernel
+from faultscout_base.jit.kernels import kernel, prefetch
 from faultscout_base.threads import slices, thread_count, thread_map
 from gcdt_core.cart.tree import LEAF, Tree, likeliest
 
@@ -114,26 +114,34 @@ def _advance(tree: Tree, matrix: Array, nodes: Ints, n_jobs: int = 1) -> bool:
 
 @kernel(allocates=False)
 def _advance_rows(table: Any, matrix: Array, start: int, stop: int, nodes: Ints) -> bool:
-    """The common case of `descend`, for a few rows in step, until none of them moves.
+    """Whole groups come apart from the rest, so that the loop over their rows is unrolled."""
+    rest = stop - (stop - start) % _ROWS_IN_STEP
+    any_stuck = _advance_in_step(table, matrix[rest:], nodes[rest:], stop - rest)
+    for first in range(start, rest, _ROWS_IN_STEP):
+        any_stuck |= _advance_in_step(table, matrix[first:], nodes[first:], _ROWS_IN_STEP)
+    return any_stuck
 
-    There is no branch to guess, and the rows wait for memory together. Indices are unsigned, so
-    that none is tested for a wrap.
+
+@kernel(inline=True, allocates=False)
+def _advance_in_step(table: Any, matrix: Array, nodes: Ints, n_rows: int) -> bool:
+    """The common case of `descend`, for the first rows together, until none of them moves.
+
+    There is no branch to guess, and later rows' cells in the same columns are fetched meanwhile.
+    Indices are unsigned, so that none is tested for a wrap.
     """
     variable, threshold, columns, children = table
-    any_stuck = False
-    for first in range(start, stop, _ROWS_IN_STEP):
-        moved = np.uint64(1)
-        while moved:
-            moved = np.uint64(0)
-            for lane in range(_ROWS_IN_STEP):
-                row = np.uint64(min(first + lane, stop - 1))
-                node = np.uint64(nodes[row])
-                value = matrix[row, columns[node]]
-                child = np.uint64(children[node + node + np.uint64(value > threshold[node])])
-                nodes[row] = child = child if np.isfinite(value) else node
-                moved |= child ^ node
-        for end in nodes[first : min(first + _ROWS_IN_STEP, stop)]:
-            any_stuck |= variable[np.uint64(end)] != LEAF
+    moved, any_stuck = np.uint64(1), False
+    while moved:
+        moved = np.uint64(0)
+        for row in range(n_rows):
+            node = np.uint64(nodes[row])
+            value = matrix[row, columns[node]]
+            prefetch(matrix, row + 2 * _ROWS_IN_STEP, columns[node])
+            child = np.uint64(children[node + node + np.uint64(value > threshold[node])])
+            nodes[row] = child = child if np.isfinite(value) else node
+            moved |= child ^ node
+    for row in range(n_rows):
+        any_stuck |= variable[np.uint64(nodes[row])] != LEAF
     return any_stuck
 
 
