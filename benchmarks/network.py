@@ -1,7 +1,10 @@
 """Training beside PyTorch, and inference beside ONNX Runtime, on one thread."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ _NETWORKS = [  # widths, rows an epoch, and the targets for training and for one
     ((100, 256, 256, 256, 3), 6_400, 2, 2),
     ((100, 512, 512, 512, 512, 512, 3), 1_280, 1.4, None),
 ]
+_ROWS_IN_TURN = 256
 _PAPER: dict[str, Any] = {"optimizer": "sgd", "dropout": 0.3, "momentum": 0.95, "epochs": 10}
 
 
@@ -34,15 +38,21 @@ def run(bench: Bench) -> None:
             if has_pytorch:
                 _compare_losses(bench, job, model, X, y)
 
+        rows = X[:_ROWS_IN_TURN]
         one_row: dict[str, Any] = {}
         batch: dict[str, Any] = {}
         if has_onnx:
             session = onnx_session(faultscout.export(model, bench.out, format="onnx").files[0])
-            one_row["ONNX Runtime"] = session(X[:1], "label")
+            one_row["ONNX Runtime"] = _in_turn([session(row[None], "label") for row in rows])
             batch["ONNX Runtime"] = session(X, "probabilities")
-        ours = partial(model.predict_one, X[0])
+        ours = _in_turn([partial(model.predict_one, row) for row in rows])
         bench.race(f"one row, {size}", ours, one_row, at_least=one_row_target)
         bench.race(f"{len(X):,} rows, {size}", partial(model.predict_proba, X), batch, at_least=1)
+
+
+def _in_turn(calls: list[Callable[[], object]]) -> Callable[[], object]:
+    """Each call takes the next row. A processor would learn the branches of a single one."""
+    return partial(next, map(call, cycle(calls)))
 
 
 def _compare_losses(bench: Bench, job: str, like: MLP, X: Float32s, y: Ints) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import os
-import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,6 +46,8 @@ def run(bench: Bench) -> None:
                 _race_fit(bench, job, table, at_least=2)
                 if os.name == "posix":
                     _default_model(bench, job, table)
+        if not bench.quick and os.name == "posix":
+            _from_health(bench, folder)
 
 
 def _small_inputs(bench: Bench, folder: Path) -> None:
@@ -70,7 +72,7 @@ def _small_inputs(bench: Bench, folder: Path) -> None:
 def _large_inputs(bench: Bench, folder: Path) -> None:
     rows = 500 if bench.quick else _USUAL_ROWS
     usual = _write(folder / "usual.csv", *_plant_rows(rows))
-    _race_fit(bench, f"{rows:,} x 93", usual, at_least=8)
+    _race_fit(bench, f"{rows:,} x 93", usual, at_least=8, rounds=1)
     if bench.quick or os.name != "posix":
         return
     tenfold = _write(folder / "tenfold.csv", *_plant_rows(10 * rows))
@@ -101,18 +103,30 @@ def _record_cost(
     return cost
 
 
-def _race_fit(bench: Bench, job: str, table: Path, at_least: float) -> None:
-    """The peer's fit takes so long that one run of it is enough."""
-    ours = warm_seconds(bench, _fit_command(table, "mdt"))
-    bench.record(f"plant fit --model mdt, {job}", ours, "s")
-    if not (find_spec("pandas") and find_spec("sklearn")):
+def _race_fit(bench: Bench, job: str, table: Path, at_least: float, rounds: int = 3) -> None:
+    peers = {}
+    if find_spec("pandas") and find_spec("sklearn"):
+        script = "-c", _PEER_SCRIPT, table, table.with_suffix(".pickle")
+        peers["pandas and scikit-learn"] = partial(python, *script)
+    else:
         bench.report_missing("pandas and sklearn")
-        return
-    start = time.perf_counter()
-    python("-c", _PEER_SCRIPT, table, table.with_suffix(".pickle"))
-    theirs = time.perf_counter() - start
-    bench.record(f"pandas and scikit-learn, {job}", theirs, "s")
-    bench.record(f"plant fit, {job}, speed-up", theirs / ours, "x", at_least=at_least)
+    ours = partial(python, *_fit_command(table, "mdt"))
+    bench.race(f"plant fit --model mdt, {job}", ours, peers, at_least=at_least, rounds=rounds)
+
+
+def _from_health(bench: Bench, folder: Path) -> None:
+    """Minute rows of readings that share ten slow causes."""
+    random, table, model = np.random.default_rng(0), folder / "health.csv", folder / "health.npz"
+    for rows, columns in (5_000, 20), (5_000, 500), (1_000_000, 20):
+        causes = np.sin(np.arange(rows)[:, None] * random.uniform(0.001, 0.1, 10))
+        X = causes @ random.normal(size=(10, columns)) + random.normal(size=(rows, columns))
+        readings = {f"v{n}": column for n, column in enumerate(X.T)}
+        write_table(table, {"time": 60 * np.arange(rows)} | readings, decimals=4)
+        for verb, *arguments in ("fit", table, "--out", model), ("watch", model, table):
+            command = faultscout_command("plant", verb, *arguments)
+            if rows * columns <= 100_000:  # which compiles
+                python(*command)
+            _record_cost(bench, f"plant {verb} from health, {rows:,} x {columns}", command, 60)
 
 
 def _fit_command(table: Path, kind: str) -> list[object]:

@@ -1,18 +1,22 @@
-"""Reading a plain CSV file and one in long form, beside Polars alone."""
+"""Reading a plain CSV file and one in long form, beside Polars alone; and live rows."""
 
+import io
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, median_time
 from faultscout import read_table
+from faultscout.tables import SampleStream
 from faultscout_base.arrays import Floats, Ints
 
 _TAGS = 200
 _COLUMNS = 20
+_LIVE_CELLS = {"plain": "50.12", "with decimal commas and units": "50,12 bar"}
 
 
 def run(bench: Bench) -> None:
@@ -29,6 +33,31 @@ def run(bench: Bench) -> None:
         assert np.array_equal(ours(), polars()), "the two read different values"
         job = f"long form, {rows:,} rows of {_TAGS} tags"
         bench.race(job, ours, {"Polars": polars}, at_least=0.5, rounds=3)
+    for name, cell in _LIVE_CELLS.items():
+        rows = 30 if bench.quick else 2_000
+        seconds = median_time(partial(_read_live, rows, cell), 1 if bench.quick else 3)
+        bench.record(f"a live row of {_COLUMNS} readings, {name}", 1e6 * seconds / rows, "us")
+
+
+class _SlowPipe(io.BytesIO):
+    """Has one line ready at a time."""
+
+    def seekable(self) -> bool:
+        return False
+
+    def read1(self, size: int | None = -1) -> bytes:
+        return self.readline()
+
+    def peek(self, size: int) -> bytes:
+        return b""
+
+
+def _read_live(rows: int, cell: str) -> None:
+    tags = [f"tag{index}" for index in range(_COLUMNS)]
+    lines = [["time", *tags], *([str(row), *[cell] * _COLUMNS] for row in range(rows))]
+    pipe = _SlowPipe("".join(";".join(line) + "\n" for line in lines).encode())
+    with patch("sys.stdin", buffer=pipe):
+        assert sum(1 for _ in SampleStream("-", tags, "time")) > rows / 2, "not read row by row"
 
 
 def _read(path: Path) -> Floats:

@@ -10,9 +10,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import faultscout
-from benchmarks._processes import faultscout_command, measure, record_growth, warm_seconds
+from benchmarks._processes import faultscout_command, measure, python, record_growth, warm_seconds
 from benchmarks.harness import Bench, median_seconds
 from faultscout.robot.simulation.logs import write_log
+from faultscout.tables import write_table
 from ugv_sim import Detector, Log, Rosbot, simulate_fleet
 
 _HOUR = 120  # runs of 30 s
@@ -35,6 +36,7 @@ def run(bench: Bench) -> None:
         _monitor(bench, detector, log.split_runs()[0])
         if not bench.quick and os.name == "posix":
             _scaling(bench, folder)
+            _from_health(bench, folder)
             _shapes(bench)
 
 
@@ -70,15 +72,14 @@ def _small_inputs(bench: Bench, folder: Path) -> None:
 def _fit_and_watch(bench: Bench, folder: Path, log: Log) -> Detector:
     path, model = folder / "log.csv", folder / "log.npz"
     write_log(path, log)
-    ours = warm_seconds(bench, _on_log("fit", path))
-    bench.record(f"robot fit, {len(log):,} rows", ours, "s")
+    fit, peers = partial(python, *_on_log("fit", path)), {}
+    fit()
     detector: Detector = faultscout.load(model)
     if find_spec("torch") and find_spec("pandas"):
-        theirs = warm_seconds(bench, _peer_fit(folder, path, detector, log))
-        bench.record("pandas and PyTorch, the same network", theirs, "s")
-        bench.record("robot fit, speed-up", theirs / ours, "x", at_least=3)
+        peers["pandas and PyTorch"] = partial(python, *_peer_fit(folder, path, detector, log))
     else:
         bench.report_missing("pandas and torch")
+    bench.race(f"robot fit, {len(log):,} rows", fit, peers, at_least=3, rounds=3)
     replay = warm_seconds(bench, _on_log("watch", path))
     bench.record("robot watch, against real time", len(log) / 100 / replay, "x", at_least=1_000)
     return detector
@@ -118,6 +119,20 @@ def _scaling(bench: Bench, folder: Path) -> None:
         bench.record(f"robot {name}, ten hours", large.seconds, "s")
         bench.record(f"robot {name}, ten hours, peak memory", large.megabytes, "MB")
         record_growth(bench, f"robot {name}, ten hours against one", small, large)
+
+
+def _from_health(bench: Bench, folder: Path) -> None:
+    """Vibration with no labels, pose or commands."""
+    rng, log, model = np.random.default_rng(0), folder / "health.csv", folder / "health.npz"
+    for name, rate, seconds in ("an hour at 100 Hz", 100, 3_600), ("a minute at 20 kHz", 20e3, 60):
+        rows = np.arange(rate * seconds)
+        values = np.sin(rows * rng.uniform(0.1, 1, (6, 1))) + rng.normal(size=(6, len(rows)))
+        channels = {f"acc{index}": column for index, column in enumerate(values)}
+        write_table(log, {"time": rows / rate} | channels, decimals=5)
+        for verb, *arguments in ("fit", log, "--out", model), ("watch", model, log):
+            cost = measure(_robot(verb, *arguments))
+            bench.record(f"robot {verb} from health, {name}", cost.seconds, "s", at_most=60)
+            bench.record(f"robot {verb} from health, {name}, peak memory", cost.megabytes, "MB")
 
 
 def _shapes(bench: Bench) -> None:

@@ -33,7 +33,7 @@ def run(bench: Bench) -> None:
     small = np.random.default_rng(0).choice(len(X), 500, replace=False)
     _race_fit(bench, peer, "500 x 30", np.ascontiguousarray(X[small, -30:]), y[small], 8)
     for name, (matrix, labels) in awkward_tables(1_000 if bench.quick else 20_000).items():
-        _race_fit(bench, peer, name, matrix, labels, 2, rounds=1)
+        _race_fit(bench, peer, name, matrix, labels, 2, rounds=3)
 
 
 def _fit_large(bench: Bench, peer: Any, X: Array, y: Array, fit_adt: Callable[[], object]) -> None:
@@ -42,9 +42,11 @@ def _fit_large(bench: Bench, peer: Any, X: Array, y: Array, fit_adt: Callable[[]
         "two threads": (partial(DecisionTree(n_jobs=2, **_SETTINGS).fit, X, y), 25),
         "the whole ADT on two threads": (fit_adt, 2),
     }
-    ours = median_seconds({name: job for name, (job, _) in jobs.items()}, 1 if bench.quick else 3)
+    calls = {name: job for name, (job, _) in jobs.items()}
+    calls |= {"scikit-learn": partial(peer.fit, X, y)} if peer else {}
+    times = median_seconds(calls, 1 if bench.quick else 3)
     size = f"fit {len(X):,} x {X.shape[1]}"
-    for name, seconds in ours.items():
+    for name, seconds in times.items():
         bench.record(f"{size}, {name}", seconds, "s")
     tracemalloc.start()  # sees NumPy's arrays, and those that kernels allocate
     tree = DecisionTree(n_jobs=2, **_SETTINGS).fit(X, y)
@@ -54,12 +56,9 @@ def _fit_large(bench: Bench, peer: Any, X: Array, y: Array, fit_adt: Callable[[]
     bench.record("training accuracy", 100 * tree.score(X, y), "%")
     bench.record("nodes", len(tree.tree_))
     if peer:
-        start = time.perf_counter()
-        peer.fit(X, y)
-        theirs = time.perf_counter() - start
-        bench.record(f"{size}, scikit-learn", theirs, "s")
         for name, (_, target) in jobs.items():
-            bench.record(f"{size}, {name}, speed-up", theirs / ours[name], "x", at_least=target)
+            ratio = times["scikit-learn"] / times[name]
+            bench.record(f"{size}, {name}, speed-up", ratio, "x", at_least=target)
         bench.record("training accuracy, scikit-learn", 100 * peer.score(X, y), "%")
         bench.record("nodes, scikit-learn", peer.tree_.node_count)
 
@@ -102,9 +101,11 @@ def random_table(n_rows: int, n_columns: int) -> tuple[Array, Array]:
 
 def _predict(bench: Bench, peer: Any, X: Array, y: Array, unseen: Array) -> None:
     tree = DecisionTree(**_SETTINGS).fit(X, y)
-    for rows in (unseen, X):
+    shuffled = np.random.default_rng(0).permutation(unseen)
+    for rows, order in (unseen, "in order"), (shuffled, "shuffled"), (X, "in order"):
         peers = {"scikit-learn": partial(peer.predict, rows)} if peer else {}
-        bench.race(f"predict {len(rows):,} rows", partial(tree.predict, rows), peers, at_least=3)
+        job = f"predict {len(rows):,} rows {order}"
+        bench.race(job, partial(tree.predict, rows), peers, at_least=3)
 
     model = MixedTree(monitored=cooling_water.MONITORED).fit(X, y)
     rows = unseen[:: len(unseen) // 200].tolist()
