@@ -87,7 +87,7 @@ def detector_program(model: Detector, int8: bool) -> Program:
         ram_bytes=_state_bytes(model)
         + novelty.state_bytes
         + _scratch_bytes(model, max(network.stack_bytes, novelty.stack_bytes)),
-        work=f"{network.work} for a sample that ends a window, "
+        work=f"{network.work}{_baseline_work(model)} for a sample that ends a window, "
         f"which one in {layout.hop_ticks:,} does{_transforms(layout)}",
     )
 
@@ -239,6 +239,14 @@ def _scratch_bytes(model: Detector, network_bytes: int) -> int:
     features = layout.n_features * np.dtype(networks.real_type(model.network_)).itemsize
     spectrum = 8 * layout.roots.size + _SPECTRA_STACK_BYTES if len(layout.bands) > 1 else 0
     return _STACK_BYTES + max(features + network_bytes, spectrum) + _FRAME_BYTES * bool(spectrum)
+
+
+def _baseline_work(model: Detector) -> str:
+    """The baseline finds the likeliest of several modes, and then judges the window under it."""
+    if model.novelty_ is None:
+        return ""
+    modes, size = model.novelty_.baseline.n_modes, model.novelty_.baseline.n_variables
+    return f" and {(modes + (modes > 1)) * size**2:,} more in the baseline"
 
 
 def _transforms(layout: Layout) -> str:
