@@ -33,7 +33,7 @@ class FlashBudget:
         program, chip = program_for(model, self.int8), find_chip(self.chip)
         needed = chip.footprint(program).flash_bytes
         if obstacle := chip.obstacle(program):
-            return f"Not even the smallest model fits: {obstacle}."
+            return f"Not even the smallest model fits: {obstacle}. Use fewer columns."
         if self.max_bytes is not None and needed > self.max_bytes:
             return (
                 f"No model fits {self.max_bytes:,} bytes of flash. The smallest needs {needed:,}; "

@@ -91,16 +91,18 @@ def _healthy(model: HealthyModel) -> CBelief:
     baseline, measurable = c_plant_baseline(model.baseline_, real), model.routes_.shape[1]
     return CBelief(
         summary=f"a healthy baseline of {size:,} inputs",
-        constants={
-            **baseline.constants,
-            "HEALTHY": model.healthy_code or 0,
-            "N_MEASURABLE": measurable,
-            "CONFIRMING": healthy_model.CONFIRMING_READINGS,
-            "UNCONFIRMED": healthy_model.UNCONFIRMED,
-            "STEEPNESS": healthy_model.STEEPNESS,
-            "HIGHEST_SCORE": healthy_model.HIGHEST_SCORE,
-        },
-        tables={**baseline.tables, "routes": narrow(model.routes_)},
+        constants=merged(
+            baseline.constants,
+            {
+                "HEALTHY": model.healthy_code or 0,
+                "N_MEASURABLE": measurable,
+                "CONFIRMING": healthy_model.CONFIRMING_READINGS,
+                "UNCONFIRMED": healthy_model.UNCONFIRMED,
+                "STEEPNESS": healthy_model.STEEPNESS,
+                "HIGHEST_SCORE": healthy_model.HIGHEST_SCORE,
+            },
+        ),
+        tables=merged(baseline.tables, {"routes": narrow(model.routes_)}),
         headers=[*baseline.headers, "healthy_belief.h"],
         sources=[*baseline.sources, "healthy_belief.c"],
         vectors=partial(_healthy_vectors, model),
@@ -145,19 +147,23 @@ def _mixture(model: MixtureModel) -> CBelief:
     columns = np.where(mixture.is_used, mixture.is_used.cumsum() - 1, -1)
     return replace(
         family,
-        constants={
-            "N_COMPONENTS": n_components,
-            "TEMPERING": float(mixture.tempering),
-            "LEAST_REDUCTION": LEAST_REDUCTION,
-            **family.constants,
-        },
-        tables={
-            "columns": columns.astype(np.int8 if columns.max() < 128 else np.int16),
-            "labels": narrow(mixture.labels),
-            "log_priors": mixture.log_priors,
-            "surprise_limits": limits.clip(-1e38, 1e38).astype(np.float32),
-            **family.tables,
-        },
+        constants=merged(
+            family.constants,
+            {
+                "N_COMPONENTS": n_components,
+                "TEMPERING": float(mixture.tempering),
+                "LEAST_REDUCTION": LEAST_REDUCTION,
+            },
+        ),
+        tables=merged(
+            family.tables,
+            {
+                "columns": columns.astype(np.int8 if columns.max() < 128 else np.int16),
+                "labels": narrow(mixture.labels),
+                "log_priors": mixture.log_priors,
+                "surprise_limits": limits.clip(-1e38, 1e38).astype(np.float32),
+            },
+        ),
         sources=[*shared, *family.sources, "mixture_belief.c"],
         ram_bytes=family.ram_bytes + _MIXTURE_STACK_BYTES + 12 * n_components,
     )

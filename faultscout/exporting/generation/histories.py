@@ -26,7 +26,7 @@ _TOLERANCE = 2e-3
 def with_history(program: Program, model: PlantModel) -> Program:
     """The same inspection, with `model_history_step` and `model_recall` if the model has any."""
     if (history := model.history_) is None:
-        return replace(program, constants={**program.constants, "N_FOLLOWED": 0})
+        return replace(program, constants=merged(program.constants, {"N_FOLLOWED": 0}))
     followed, harness = history.followed, program.harness
     *sources, inspection = program.sources
     *headers, interface = program.headers
@@ -43,7 +43,7 @@ def with_history(program: Program, model: PlantModel) -> Program:
             tolerance=max(harness.tolerance, _TOLERANCE),
             rounds_rows=True,
             rows_are_independent=False,
-            constants={**harness.constants, "REPLAY_ROWS_A_RUN": ROWS_A_RUN},
+            constants=merged(harness.constants, {"REPLAY_ROWS_A_RUN": ROWS_A_RUN}),
         ),
         code_bytes=program.code_bytes + _CODE_BYTES,
         ram_bytes=program.ram_bytes + state_bytes,

@@ -12,6 +12,7 @@ from faultscout.exporting.generation.program import (
     Answers,
     Harness,
     Program,
+    merged,
     narrow,
     read_rows,
     round_up,
@@ -48,12 +49,14 @@ def network_program(model: MLP, int8: bool) -> Program:
     return Program(
         summary=network.summary,
         names={"input": model.variable_names, "class": list(map(str, model.classes_.tolist()))},
-        constants={
-            "N_INPUTS": n_inputs,
-            "NEEDS_DOUBLES": real is np.float64,
-            "MAY_BE_BLANK": True,
-            **network.constants,
-        },
+        constants=merged(
+            network.constants,
+            {
+                "N_INPUTS": n_inputs,
+                "NEEDS_DOUBLES": real is np.float64,
+                "MAY_BE_BLANK": True,
+            },
+        ),
         tables=network.tables,
         headers=["network.h", "mlp.h"],
         sources=[*network.sources, "mlp.c"],

@@ -44,7 +44,7 @@ def with_watch(program: Program, model: PlantModel) -> Program:
     """The same inspection, with `model_watch_push` if the model has a watch to export."""
     watch, harness = model.watch_, program.harness
     if watch is None or not watch.is_exported:
-        return replace(program, constants={**program.constants, "HAS_WATCH": False})
+        return replace(program, constants=merged(program.constants, {"HAS_WATCH": False}))
     real, baseline = harness.cell, c_plant_baseline(watch.baseline, harness.cell)
     has_baseline = "baseline.c" in program.sources
     checks = watch.checks._replace(codes=model.sentinels_.codes)  # one table serves for both
@@ -126,13 +126,15 @@ def _harness(harness: Harness, model: PlantModel) -> Harness:
         vectors=partial(_short_stream, harness.vectors),
         mark_close_calls=partial(_mark_close_calls, harness, model),
         rows_are_independent=False,
-        constants={
-            **harness.constants,
-            "REPLAY_ROWS_A_RUN": ROWS_A_RUN,
-            "REPLAY_ROW_AFTER_GAP": _ROW_AFTER_GAP,
-            "REPLAY_STEPS_IN_GAP": _STEPS_IN_GAP,
-            "REPLAY_ROWS_A_ROUND": _ROWS_A_ROUND,
-        },
+        constants=merged(
+            harness.constants,
+            {
+                "REPLAY_ROWS_A_RUN": ROWS_A_RUN,
+                "REPLAY_ROW_AFTER_GAP": _ROW_AFTER_GAP,
+                "REPLAY_STEPS_IN_GAP": _STEPS_IN_GAP,
+                "REPLAY_ROWS_A_ROUND": _ROWS_A_ROUND,
+            },
+        ),
     )
 
 

@@ -4,7 +4,8 @@
 #define MODEL_ENTRY(table, index) (table)[sizeof(table) > sizeof *(table) ? (index) : 0]
 
 /* Through a volatile pointer, lest the compiler call memset, which a board may lack. */
-MODEL_MAYBE_UNUSED MODEL_IN_LINE static inline void model_clear(volatile void *memory, uint32_t size)
+MODEL_MAYBE_UNUSED MODEL_IN_LINE
+static inline void model_clear(volatile void *memory, uint32_t size)
 {
     MODEL_ROLLED for (uint32_t byte = 0; byte < size; byte++) {
         ((volatile uint8_t *)memory)[byte] = 0;

@@ -71,7 +71,8 @@ MODEL_SMALL void model_start(model_detector *detector)
     detector->verdict = MODEL_WARMING_UP;
 }
 
-MODEL_SMALL int model_push(model_detector *detector, float seconds, const model_real values[MODEL_N_INPUTS])
+MODEL_SMALL int model_push(
+    model_detector *detector, float seconds, const model_real values[MODEL_N_INPUTS])
 {
     int outcome = model_take_sample(detector, seconds, values);
 
@@ -101,7 +102,8 @@ float model_sensor_scale(const model_detector *detector)
     return detector->checks.scale;
 }
 
-MODEL_SMALL void model_probabilities(const model_detector *detector, float probabilities[MODEL_N_CLASSES])
+MODEL_SMALL void model_probabilities(
+    const model_detector *detector, float probabilities[MODEL_N_CLASSES])
 {
     model_probabilities_of(detector->logits, probabilities);
 }

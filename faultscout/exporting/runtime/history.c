@@ -80,7 +80,8 @@ static int model_find_evidence(const model_history *history, float *evidence)
         input = (input - model_figure_centres[figure]) / model_figure_scales[figure];
         input /= 1.0f + MODEL_ABSOLUTE(input) / MODEL_HISTORY_FARTHEST;
         MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
-            evidence[label] += input * model_history_weights[label * (MODEL_N_FIGURES + 1) + figure];
+            float weight = model_history_weights[label * (MODEL_N_FIGURES + 1) + figure];
+            evidence[label] += input * weight;
         }
     }
     model_softmax(evidence, MODEL_N_CLASSES);

@@ -15,7 +15,8 @@ MODEL_SMALL static void model_forget_travel(model_detector *detector)
     }
 }
 
-MODEL_SMALL static void model_add_move(model_detector *detector, float east, float north, float turned)
+MODEL_SMALL static void model_add_move(
+    model_detector *detector, float east, float north, float turned)
 {
     if (MODEL_IS_RAW) {
         detector->travel[0] += east;

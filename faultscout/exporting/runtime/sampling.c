@@ -124,7 +124,7 @@ MODEL_SMALL static int model_only_commands_are_silent(const model_detector *dete
     return n_others == 0;
 }
 
-/* Moves the clock on. Returns the seconds that have passed, or -1 if the sample is to be dropped. */
+/* Moves the clock on. Returns the seconds that have passed, or -1 to drop the sample. */
 MODEL_SMALL static float model_clock(model_detector *detector, float seconds)
 {
     const float window = MODEL_TICK * (float)MODEL_WINDOW_TICKS;

@@ -6,8 +6,8 @@
 static void model_note_readings(model_detector *detector)
 {
     MODEL_ROLLED for (int sensor = 0; sensor < MODEL_N_SENSORS; sensor++) {
-        model_real offset = detector->checks.held[model_sensors[sensor]] - model_sensor_centres[sensor];
-        float value = (float)offset * model_sensor_gains[sensor];
+        model_real held = detector->checks.held[model_sensors[sensor]];
+        float value = (float)(held - model_sensor_centres[sensor]) * model_sensor_gains[sensor];
         value = value < MODEL_SENSOR_LIMIT ? value : MODEL_SENSOR_LIMIT;
         value = value > -MODEL_SENSOR_LIMIT ? value : -MODEL_SENSOR_LIMIT;
         detector->readings[detector->ring_tick][sensor] = value;

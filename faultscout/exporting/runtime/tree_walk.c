@@ -22,8 +22,8 @@ typedef struct {
 
 static uint32_t model_child(uint32_t split, uint32_t side)
 {
-    uint32_t link = (uint32_t)model_links[split];
-    return side == MODEL_RIGHT ? link >> MODEL_LEFT_BITS : link & ((UINT32_C(1) << MODEL_LEFT_BITS) - 1u);
+    uint32_t link = (uint32_t)model_links[split], left_mask = (UINT32_C(1) << MODEL_LEFT_BITS) - 1u;
+    return side == MODEL_RIGHT ? link >> MODEL_LEFT_BITS : link & left_mask;
 }
 
 static uint32_t model_split_at(uint32_t parent, uint32_t child)

@@ -76,7 +76,7 @@ def every_kind(table, tree, plant, network, auto, historian, robot):
     models = {"tree": tree, "network": network, "robot": robot}
     models |= {"gaussians": auto["gaussians"], "history": historian, "healthy": healthy_only()}
     models["plant"] = plant.exporting_watch(False)
-    models["histograms"] = auto["histograms"]
+    models["histograms"] = auto["histograms"].exporting_watch(False)
     models["doubles"] = DecisionTree(max_depth=4).fit(table[0] - 1.7e9, table[1])
     integers = {"network8": (network, True), "robot8": (robot, True)}
     return {name: (model, False) for name, model in models.items()} | integers

@@ -123,7 +123,7 @@ def test_an_inspection_asks_as_python_does(run_sketch, plant, table):
         asked.append(request.variable)
         inspection.tell(request.variable, row[request.variable])
     typed = as_lines([monitored.values(), *([row[name]] for name in asked)])
-    _, *requests, last = map(json.loads, run_sketch(plant, typed, use="inspection"))
+    _, *requests, last = map(json.loads, run_sketch(plant.exporting_watch(False), typed))
     assert asked
     assert [line["request"] for line in requests] == asked
     assert last["diagnosis"] == inspection.diagnosis
