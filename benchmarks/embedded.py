@@ -81,8 +81,8 @@ def _check_command(bench: Bench) -> None:
     labels, names = np.where(y, y.astype(str), "normal"), [f"v{column}" for column in range(30)]
     with TemporaryDirectory() as folder, chdir(folder):
         write_table("train.csv", dict(zip(names, X[:n_rows].T, strict=True)))
-        model = AutoModel(names[:3]).fit(faultscout.read_table("train.csv"), labels[:n_rows])
-        faultscout.save(model, "plant.npz")
+        model = AutoModel(monitored=names[:3])
+        faultscout.save(model.fit(faultscout.read_table("train.csv"), labels[:n_rows]), "plant.npz")
         faultscout.export(model, "c", check=X[:9])  # so that its kernels are compiled
         for count in (n_rows // 10, n_rows):
             write_table("rows.csv", dict(zip(names, X[-count:].T, strict=True)))
