@@ -119,7 +119,7 @@ def _real_detector(bench: Bench, name: str, folder: Path) -> None:
     test = read_log(model, [folder / "test.csv.gz"], columns)[0]
     program = program_for(model, int8=True)
     rows = np.vstack(list(program.harness.read(test, print)))
-    _whole(bench, f"{name}, int8", model, True, rows[:500])
+    _whole(bench, f"{name}, int8", model, True, rows[:500], (None, None, 40_000))
     lost = model.evaluate(test).accuracy - model.evaluate(test, int8=True).accuracy
     bench.record(f"{name}, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
     wrong = check(program, [rows]).mismatches
@@ -143,7 +143,7 @@ def _whole(
     model: Any,
     int8: bool,
     rows: Array | None = None,
-    targets: tuple[int, int, int] | tuple[None, None, None] = (None, None, None),
+    targets: tuple[int | None, ...] = (None, None, None),
 ) -> None:
     """A whole export, built by the compiler from pip, beside what its header states."""
     from faultscout.exporting.emulating import measure

@@ -1,5 +1,6 @@
 """A network's tables, which runtime/network.c describes, and the program of a bare MLP."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +29,7 @@ _ROUNDING = 2e-6
 """What summing in another order can do to a logit, as a share of the row's largest signal."""
 _CODE_BYTES = {False: 1300, True: 1400}
 _STACK_BYTES, _WRAPPER_STACK_BYTES = 176, 48
+_LEAST_UNROLLED_PRODUCTS, _MOST_UNROLLING, _UNROLLED_BYTES = 10_000, 4, 80
 _TESTED_ROWS = 6
 
 
@@ -94,6 +96,10 @@ def c_network(model: MLP, int8: bool) -> CNetwork:
     n_signals = max(map(sum, pairwise(padded)))
     constants, tables = _int8_parts(quantise(model).network) if int8 else _float_parts(model)
     limit_bits = int(np.float32(constants["SIGNAL_LIMIT"]).view(np.uint32))
+    products = sum(a * b for a, b in pairwise(padded))
+    unrolling = 1  # how many fours of signals a turn of the loop in DSP instructions takes
+    if int8 and products >= _LEAST_UNROLLED_PRODUCTS:
+        unrolling = math.gcd(_MOST_UNROLLING, *(width // 4 for width in padded[:-1]))
     return CNetwork(
         summary=f"{'an int8' if int8 else 'a float'} network of {'-'.join(map(str, widths))} units",
         constants={
@@ -102,6 +108,7 @@ def c_network(model: MLP, int8: bool) -> CNetwork:
             "N_LAYERS": len(widths) - 1,
             "N_SIGNALS": n_signals,
             "IS_INT8": int8,
+            "UNROLLING": unrolling,
             "DOUBLE_FEATURES": real is np.float64,
             "SIGNAL_LIMIT_MAGNITUDE": limit_bits << 1,  # without the sign bit
             **constants,
@@ -112,9 +119,9 @@ def c_network(model: MLP, int8: bool) -> CNetwork:
             **tables,
         },
         sources=["exponential.c", "network.c", f"network_{'int8' if int8 else 'float'}.c"],
-        code_bytes=_CODE_BYTES[int8],
+        code_bytes=_CODE_BYTES[int8] + _UNROLLED_BYTES * (unrolling - 1),
         stack_bytes=_STACK_BYTES + n_signals * (2 if int8 else 4),
-        work=f"{sum(a * b for a, b in pairwise(padded)):,} multiply-adds",
+        work=f"{products:,} multiply-adds",
     )
 
 

@@ -18,19 +18,21 @@ static void model_four_units(
 {
     int32_t first = sums[0], second = sums[1], third = sums[2], fourth = sums[3];
     uint32_t low, high, even, odd, pair;
-    __asm__("1: ldrd %[low], %[high], [%[signal]], #8\n\t"
+    __asm__("1: .rept %c[unrolling]\n\t"
+            "ldrd %[low], %[high], [%[signal]], #8\n\t"
             "ldrd %[even], %[odd], [%[words]], #8\n\t"
             MODEL_ADD_PRODUCTS("%0", "%[even]")
             MODEL_ADD_PRODUCTS("%1", "%[odd]")
             "ldrd %[even], %[odd], [%[words]], #8\n\t"
             MODEL_ADD_PRODUCTS("%2", "%[even]")
             MODEL_ADD_PRODUCTS("%3", "%[odd]")
+            ".endr\n\t"
             "cmp %[signal], %[end]\n\t"
             "bne 1b"
             : "+&r"(first), "+&r"(second), "+&r"(third), "+&r"(fourth),
               [signal] "+&r"(signal), [words] "+&r"(words), [low] "=&r"(low), [high] "=&r"(high),
               [even] "=&r"(even), [odd] "=&r"(odd), [pair] "=&r"(pair)
-            : [end] "r"(end)
+            : [end] "r"(end), [unrolling] "i"(MODEL_UNROLLING)
             : "cc", "memory");
     sums[0] = first;
     sums[1] = second;

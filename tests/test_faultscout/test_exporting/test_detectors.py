@@ -126,7 +126,7 @@ def test_the_default_five_class_detector_fits_a_small_chip(default_detector, fle
 
 def test_no_sample_of_a_spectral_detector_has_all_the_work():
     need_emulator()
-    from faultscout.exporting.emulating import measure
+    from faultscout.exporting.emulating import measure, on_chip
 
     labels = np.arange(3000) // 500 % 2
     values = np.random.default_rng(0).normal(size=(3000, 8)) * (1 + labels[:, None])
@@ -134,7 +134,10 @@ def test_no_sample_of_a_spectral_detector_has_all_the_work():
     assert model.n_parameters > 15_000
     built = measure(model, int8=True)
     assert built.most_instructions <= 40_000
-    assert built.ram_bytes <= footprint(model, int8=True).ram_bytes
+    assert np.all(np.array(built[:2]) <= footprint(model, int8=True))
+    program = program_for(model, int8=True)
+    assert program.constants["UNROLLING"] > 1
+    assert check(program, [program.harness.vectors()], on_chip).mismatches == 0
 
 
 @pytest.mark.parametrize("preset", ["default", "paper", "paper-simulation"])
