@@ -21,7 +21,8 @@ from ugv_sim.log import Log
 STRETCH_WINDOWS = 12
 """Each stretch of this many windows' lengths gets a fault of its own."""
 _WANTED_WINDOWS, _MOST_COPIES, _MOST_VALUES = 72_000, 12, 30_000_000
-_KINDS = ("dead", "weak", "dragging", "blind")
+_KINDS = {"dead": 1 / 6, "weak": 1 / 3, "dragging": 1 / 3, "blind": 1 / 6}
+"""The share of each. The mild ones take more examples to learn."""
 _SPEED_ROUGHNESS = 1.2
 """A wheel's speed changes about as smoothly as its command, and its current far less so."""
 _LEAST_PARTNERSHIP = 0.9
@@ -124,7 +125,7 @@ def _inject(
     # What all wheels have in common mostly balances their back EMF. The rest makes torque.
     efforts = held - uniform(0.6, 1) * held.mean(axis=1, keepdims=True)
 
-    kind = random.choice(_KINDS)
+    kind = random.choice(list(_KINDS), p=list(_KINDS.values()))
     own, shared = _pushes(
         kind, time, held[:, wheel] / top, efforts[:, wheel] / top, is_faulty, random
     )
@@ -161,12 +162,13 @@ def _pushes(
 ) -> tuple[Floats, Floats]:
     """What a fault adds to its wheel's command and to the partner's, as shares of the largest."""
     uniform = random.uniform
+    grip = random.triangular(0, 1, 1)  # tyres that hardly slip keep a side's two loops in step
     if kind == "weak":  # the same torque takes more effort
         own = uniform(0.3, 1.5) * effort
-        return own, uniform(0, 0.6) * own
+        return own, grip * own
     if kind == "dragging":  # friction opposes the wheel, whatever its speed
-        own = uniform(0.08, 0.5) * np.tanh(20 * (command - uniform(0, 0.7) * effort))
-        return own, uniform(0, 0.6) * own
+        own = 0.5 * 0.1 ** uniform() * np.tanh(20 * (command - uniform(0, 0.7) * effort))
+        return own, grip * own
     # The loop never gets the speed that it asks for, so its integrator winds up.
     error = (command if kind == "blind" else effort) * is_faulty
     wound = _smoothed(time, error[:, None], uniform(0.5, 5))[:, 0]

@@ -21,7 +21,8 @@ _PAIRINGS: dict[int, list[tuple[int, ...]]] = {
     2: [(0, 1), (1, 0)],
     4: [(1, 0, 3, 2), (2, 3, 0, 1), (3, 2, 1, 0)],
 }
-_TOLERANCE = 0.03
+_TOLERANCE, _LUCK = 0.03, 0.35
+"""The accuracy that a mirror may lose: the first, or the second over the root of the runs."""
 _LEAST_LINK = 0.3
 
 Classify = Callable[[Log], tuple[Ints, Ints]]
@@ -56,7 +57,8 @@ def may_be_symmetric(layout: Layout) -> bool:
 
 def find_mirrors(layout: Layout, held_out: Log, classify: Classify, n_classes: int) -> list[Mirror]:
     """Left-right, front-rear and both: those that hold."""
-    least = _agreement(*classify(held_out), n_classes)[0] - _TOLERANCE
+    tolerance = max(_TOLERANCE, _LUCK / len(held_out.run_rows) ** 0.5)
+    least = _agreement(*classify(held_out), n_classes)[0] - tolerance
     wheels = np.vstack([layout.commands, wheel_families(held_out.channels, layout.commands)])
     found = []
     for signs in _signs(layout, held_out):
@@ -68,7 +70,7 @@ def find_mirrors(layout: Layout, held_out: Log, classify: Classify, n_classes: i
             accuracy, classes = _agreement(*classify(mirror.reflect(held_out)), n_classes)
             trials.append((accuracy, mirror._replace(classes=classes)))
         accuracy, mirror = max(trials, key=lambda trial: trial[0])
-        if accuracy >= least and (mirror.classes[mirror.classes] == np.arange(n_classes)).all():
+        if accuracy >= least:
             found.append(mirror)
     return [*found, found[0].then(found[1])] if len(found) == 2 else found
 
@@ -101,7 +103,12 @@ def _signs(layout: Layout, log: Log) -> Ints:
 
 
 def _agreement(true: Ints, predicted: Ints, n_classes: int) -> tuple[float, Ints]:
-    """What each class is mostly taken for, and the accuracy if that were right."""
+    """Pair the classes that are most taken for each other. The accuracy then, and the pairs."""
     counts = np.bincount(true * n_classes + predicted, minlength=n_classes**2)
     counts = counts.reshape(n_classes, n_classes)
-    return counts.max(axis=1).sum() / max(len(true), 1), counts.argmax(axis=1)
+    twins = np.full(n_classes, -1)
+    for place in np.argsort(-(counts + counts.T), axis=None, kind="stable"):
+        one, other = divmod(place, n_classes)
+        if twins[one] == twins[other] == -1:
+            twins[one], twins[other] = other, one
+    return counts[np.arange(n_classes), twins].sum() / max(len(true), 1), twins
