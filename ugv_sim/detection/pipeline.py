@@ -12,7 +12,7 @@ from faultscout_base.monitoring.sensor_reports import Finding
 from faultscout_base.threads import thread_map
 from ugv_sim.detection.headings import require_unit_of_training
 from ugv_sim.detection.runtime.layout import Layout
-from ugv_sim.detection.runtime.novelty import Judge, Novelty
+from ugv_sim.detection.runtime.novelty import DOUBT, Judge, Novelty
 from ugv_sim.detection.runtime.windows import Windower
 from ugv_sim.log import Log
 
@@ -49,7 +49,7 @@ class Replay(NamedTuple):
     findings: tuple[tuple[Finding, int], ...] = ()
     """Each report of the sensor checks, with the number of rows for which it stood."""
     is_strange: Bools = np.zeros(0, np.bool_)
-    """(windows,) whether novelty detection found it unlike health."""
+    """(windows,) whether novelty detection was then in doubt of health."""
 
 
 def replay(pipeline: Pipeline, log: Log, n_jobs: int | None) -> Replay:
@@ -67,8 +67,8 @@ def replay(pipeline: Pipeline, log: Log, n_jobs: int | None) -> Replay:
             ends.append(block[windows.rows])
             logits.append(pipeline.logits_of(windows.features))
             outcomes[block] = windows.outcomes
-            verdicts[block], gains, _ = judge.take(windows.outcomes, windows.features, logits[-1])
-            is_strange.append(gains > 0)
+            verdicts[block], sums, _ = judge.take(windows.outcomes, windows.features, logits[-1])
+            is_strange.append(sums >= DOUBT)
             news |= {start + row: found for row, found in windows.findings.items()}
             start += len(block)
         lasted = zip(news.values(), np.diff([*news, start]).tolist(), strict=True)

@@ -19,15 +19,17 @@ from ugv_sim.detection.runtime.features import QUIETEST
 from ugv_sim.detection.runtime.layout import Layout
 from ugv_sim.detection.runtime.novelty import (
     DOUBT,
+    LEAK,
     MOST_GAIN,
-    RECOVERED_WINDOWS,
+    MOST_WHILE_NAMED,
+    RECOVERED,
     SCORE_GAIN,
     SETTLING_WINDOWS,
 )
 from ugv_sim.detection.runtime.sampling import GAPS_IN_A_ROW, PULL
 
 _CODE_BYTES, _MOTION_CODE_BYTES, _SPECTRA_CODE_BYTES = 1250, 720, 1550
-_NOVELTY_CODE_BYTES, _FRAME_BYTES = 230, 64
+_NOVELTY_CODE_BYTES, _LENIENCE_CODE_BYTES, _FRAME_BYTES = 240, 50, 64
 _STACK_BYTES, _SPECTRA_STACK_BYTES = 12, 148
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -117,7 +119,10 @@ def _novelty_part(model: Detector) -> CBaseline:
         "SCORE_GAIN": float(SCORE_GAIN),
         "MOST_GAIN": float(MOST_GAIN),
         "DOUBT": float(DOUBT),
-        "RECOVERED_WINDOWS": RECOVERED_WINDOWS,
+        "RECOVERED": float(RECOVERED),
+        "LEAK": float(LEAK),
+        "LENIENCE": float(novelty.lenience),
+        "MOST_WHILE_NAMED": float(MOST_WHILE_NAMED),
         "SETTLING_WINDOWS": SETTLING_WINDOWS,
     }
     return replace(
@@ -129,7 +134,9 @@ def _novelty_part(model: Detector) -> CBaseline:
             "score_limits": novelty.score_limits,
         },
         sources=[*baseline.sources, "novelty.c"],
-        code_bytes=baseline.code_bytes + _NOVELTY_CODE_BYTES,
+        code_bytes=baseline.code_bytes
+        + _NOVELTY_CODE_BYTES
+        + bool(novelty.lenience) * _LENIENCE_CODE_BYTES,
         state_bytes=baseline.state_bytes + 4,
         stack_bytes=baseline.stack_bytes - 4 * len(novelty.features) - 40,  # it keeps no findings
     )

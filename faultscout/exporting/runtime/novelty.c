@@ -14,49 +14,51 @@ static float model_baseline_score(model_detector *detector, const model_feature 
     return model_baseline_step(&detector->baseline, variables, 0);
 }
 
-/* Adds a window's strangeness to the sum. */
+/* Adds a window's strangeness to the sum. A class that the sum calls for gets so much evidence
+ * that it takes over at the next window, if it is then ahead. */
 MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
     model_detector *detector, const model_feature *features, int outcome)
 {
     float score = model_baseline_score(detector, features);
-    float gain = MODEL_SCORE_GAIN * (score - model_score_limits[0]);
-    float health = model_score(detector->logits[MODEL_HEALTHY]), rival = MODEL_UNKNOWN_LOGIT;
-    float lead, sum = detector->strangeness;
+    float of_baseline = MODEL_SCORE_GAIN * (score - model_score_limits[0]);
+    float lead = MODEL_UNKNOWN_LOGIT, sum = detector->strangeness, gain, most;
+    int is_named = detector->current != MODEL_HEALTHY, suspect = MODEL_NO_CLASS, may_fade;
 
     MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
         float logit = model_score(detector->logits[label]);
-        if (label != MODEL_HEALTHY && logit > rival) {
-            rival = logit;
+        if (label != MODEL_HEALTHY && logit > lead) {
+            lead = logit;
+            suspect = label;
         }
     }
-    if (detector->is_unknown && score > model_score_limits[1] && gain < 0.0f) {
-        gain = 0.0f;
+    lead -= model_score(detector->logits[MODEL_HEALTHY]);
+    gain = lead - MODEL_USUAL_LEAD - MODEL_LEAK * sum;
+    gain = of_baseline > gain ? of_baseline : gain;
+    gain = is_named ? gain - MODEL_LENIENCE : gain;
+    may_fade = outcome == MODEL_DRIVEN && !(detector->is_unknown && score > model_score_limits[1]);
+    if (gain > 0.0f || may_fade || !(is_named || detector->is_unknown)) {
+        sum += model_bounded(gain, MODEL_MOST_GAIN);
     }
-    lead = rival - health - MODEL_USUAL_LEAD;
-    gain = lead > gain ? lead : gain;
-    if (gain > 0.0f || outcome == MODEL_DRIVEN || !detector->is_unknown) {
-        sum += gain < -1.0f ? -1.0f : model_bounded(gain, MODEL_MOST_GAIN);
+    most = is_named ? MODEL_MOST_WHILE_NAMED : MODEL_NOVELTY_THRESHOLD;
+    detector->strangeness = sum > most ? most : sum > 0.0f ? sum : 0.0f;
+    if (is_named || sum < MODEL_DOUBT) {
+        detector->is_unknown = 0;
     }
-    detector->settling = (uint8_t)(detector->settling - (detector->settling > 0));
-    if (detector->current != MODEL_HEALTHY) { /* a named fault explains the evidence so far */
-        model_baseline_start(&detector->baseline);
-        sum = 0.0f;
-        if (gain >= 0.0f || outcome != MODEL_DRIVEN || !detector->settling) {
-            detector->settling = MODEL_SETTLING_WINDOWS;
-        } else if (detector->settling <= MODEL_SETTLING_WINDOWS - MODEL_RECOVERED_WINDOWS) {
+    if (is_named) {
+        model_baseline_start(&detector->baseline); /* the fault explains its running means */
+        detector->settling = MODEL_SETTLING_WINDOWS;
+        if (MODEL_LENIENCE > 0.0f && sum < MODEL_RECOVERED) {
             detector->evidence[MODEL_HEALTHY] = MODEL_THRESHOLD + MODEL_CAP;
         }
-    }
-    if (sum < MODEL_DOUBT) {
-        detector->is_unknown = 0;
-        sum = sum > 0.0f ? sum : 0.0f;
-    } else if (sum >= MODEL_NOVELTY_THRESHOLD) {
-        sum = MODEL_NOVELTY_THRESHOLD;
-        if (!detector->settling && rival <= (health > MODEL_UNKNOWN_LOGIT ? health : MODEL_UNKNOWN_LOGIT)) {
+    } else if (detector->settling) {
+        detector->settling--;
+    } else if (sum >= most) {
+        if (lead > 0.0f && suspect != MODEL_NO_CLASS) {
+            detector->evidence[suspect] = MODEL_THRESHOLD + MODEL_CAP;
+        } else if (lead > 0.0f || of_baseline > 0.0f) {
             detector->is_unknown = 1;
         }
     }
-    detector->strangeness = sum;
 }
 
 /* The alarm filter's verdict, as far as novelty detection allows it. */

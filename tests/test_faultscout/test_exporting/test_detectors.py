@@ -19,7 +19,7 @@ from tests.test_faultscout.test_exporting.building import (
     need_emulator,
 )
 from tests.test_faultscout.test_exporting.drives import COMMANDS, POSE, SENSORS, drives, roughened
-from tests.test_ugv_sim.test_detection.logs import drive, hum, with_wheel_sensors
+from tests.test_ugv_sim.test_detection.logs import drive, hum, recovering, with_wheel_sensors
 from ugv_sim import Detector, Log
 
 RECIPES = {
@@ -42,11 +42,11 @@ def test_every_recipe_agrees_bit_for_bit_on_a_rough_log(recipe):
 @pytest.mark.parametrize("has_wheels", [False, True])
 def test_a_detector_from_healthy_logs_agrees_through_its_alarms(has_wheels):
     if has_wheels:
-        healthy = [with_wheel_sensors(drive(run)) for run in range(3)]
-        faulty = [with_wheel_sensors(drive(9, "left")), with_wheel_sensors(drive(9), dead=1)]
+        healthy = [with_wheel_sensors(drive(run)) for run in range(6)]
+        faulty = [with_wheel_sensors(recovering(9)), with_wheel_sensors(drive(9), dead=1)]
     else:
         healthy, faulty = [hum(run, 5, "normal") for run in range(4)], [hum(9, 20, "loose")]
-    model, log = Detector(epochs=4).fit(Log.from_runs(healthy)), Log.from_runs(faulty)
+    model, log = Detector(window_seconds=1).fit(Log.from_runs(healthy)), Log.from_runs(faulty)
     assert model.evaluate(log).faulty_in_alarm_share > 0.3
     assert_agrees(model, log, int8=True)
 
@@ -65,7 +65,8 @@ alarm_filters = st.builds(
 def wary(robot):
     """A copy that soon calls a rough log an unknown condition."""
     model, limits = copy(robot), np.array([0.9, 0.7], np.float32)
-    model.novelty_ = robot.novelty_._replace(score_limits=limits, threshold=np.float32(40))
+    settings = {"score_limits": limits, "threshold": np.float32(40), "lenience": np.float32(2)}
+    model.novelty_ = robot.novelty_._replace(**settings)
     return model
 
 

@@ -35,6 +35,19 @@ def test_a_simulated_log_needs_no_description(run, folder):
     assert channels == ("x", "y", "theta", "u1", "u2", "u3", "u4")
 
 
+def test_a_log_without_labels_gives_a_model_that_finds_faults(run, folder):
+    healthy, model = folder / "healthy.csv", folder / "health.npz"
+    log = pl.read_csv(folder / "train.csv").filter(pl.col("label") == "normal", pl.col("run") < 16)
+    log.drop("label").write_csv(healthy)
+    fitted = run("robot", "fit", healthy, "--out", model)
+    assert "every row is taken as healthy" in fitted.out + fitted.err
+    assert "at least 5 minutes" in fitted.out + fitted.err
+    figures = run("robot", "evaluate", model, folder / "test.csv", "--label=label", "--json").json()
+    assert figures["classes"][:5] == ["normal", "u1", "u2", "u3", "u4"]
+    assert figures["missed_faults"] < figures["n_faults"]
+    assert figures["faulty_called_healthy_share"] < 0.15
+
+
 def test_the_papers_recipe_has_its_parameter_count(run, folder):
     options = ["--label=label", "--preset=paper-simulation", "--out", folder / "paper.npz"]
     short = folder / "short.csv"

@@ -26,6 +26,14 @@ def drive(seed, fault="normal", seconds=8.0, onset=3.0, rate=100, speeds=None):
     return Log(time, values, POSE + COMMANDS, labels)
 
 
+def recovering(seed):
+    """A run whose left side fails from 3 s to 6 s."""
+    faulty, sound = (drive(seed, fault, seconds=14) for fault in ("left", "normal"))
+    is_early = sound.time < 6
+    values = np.where(is_early[:, None], faulty.values, sound.values)
+    return Log(sound.time, values, sound.channels, np.where(is_early, faulty.labels, "normal"))
+
+
 def fleet(runs=24, seed=0):
     """Every third run drives straight, and stops twice."""
     straight = [np.repeat([0.5, 0, 0.5, 0], [150, 100, 450, 100])] * 2

@@ -6,7 +6,13 @@ import numpy as np
 import pytest
 
 from faultscout_base.checks import InputError
-from tests.test_ugv_sim.test_detection.logs import drive, hum, with_values, with_wheel_sensors
+from tests.test_ugv_sim.test_detection.logs import (
+    drive,
+    hum,
+    recovering,
+    with_values,
+    with_wheel_sensors,
+)
 from ugv_sim import Detector, Log
 
 
@@ -70,7 +76,7 @@ def test_any_alarm_finds_a_fault_that_has_no_name(hummer):
     scores = hummer.evaluate(in_degrees(Log.from_runs(runs)))
     assert scores.classes == ["normal", "hidden", "loose", "unknown condition"]
     assert (scores.n_faults, scores.missed_faults, scores.false_alarms) == (2, 1, 0)
-    assert scores.accuracy == pytest.approx(2 / 3, abs=0.03)
+    assert scores.accuracy == pytest.approx(2 / 3 - 0.04, abs=0.01)  # doubt takes 6 windows
     assert scores.healthy_in_alarm_share == 0 < scores.faulty_in_alarm_share < 0.5
 
 
@@ -86,13 +92,11 @@ def test_the_failed_wheel_is_named_by_its_command(two_wheeler, side):
 
 
 def test_a_wheels_alarm_ends_when_the_wheel_recovers(two_wheeler):
-    faulty, sound = (
-        with_wheel_sensors(drive(30, fault, seconds=14)) for fault in ("left", "normal")
-    )
-    values = np.where(sound.time[:, None] < 6, faulty.values, sound.values)
-    *_, alarm, last = two_wheeler.monitor(sound.channels).push_many(sound.time, values)
-    assert (alarm.label, last.state) == ("left_pwm", "healthy")
-    assert 6 < last.time < 11
+    run = with_wheel_sensors(recovering(30))
+    *_, alarm, end, last = two_wheeler.monitor(run.channels).push_many(run.time, run.values)
+    assert (alarm.label, end.state, last.state) == ("left_pwm", "cannot_tell", "healthy")
+    assert 6 < end.time < 8
+    assert last.time < 10
 
 
 def test_a_wheel_speed_at_zero_is_a_fault_and_not_a_lack_of_data(two_wheeler):

@@ -59,9 +59,10 @@ def test_stream_blocks_batch_and_reloaded_agree(name, int8, request, tmp_path):
 
 def test_a_fault_is_named_soon_after_it_starts(detector):
     events = pushed(detector.monitor(), drive(99, "right"))
-    assert [event.state for event in events] == [State.WARMING_UP, State.HEALTHY, State.FAULT]
+    states = [event.state for event in events if event.state != State.CANNOT_TELL]
+    assert states == [State.WARMING_UP, State.HEALTHY, State.FAULT]
     assert events[-1].label == "right"
-    assert 3 < events[-1].time < 3.3
+    assert 3 < events[2].time <= events[-1].time < 3.3
 
 
 def test_a_parked_robot_cannot_be_told_but_keeps_its_alarm(detector):

@@ -23,7 +23,15 @@ from nn_lite import MLP
 from ugv_sim.detection.fitting.coverage import find_lacks
 from ugv_sim.detection.fitting.injection import with_injected_faults
 from ugv_sim.detection.fitting.learning import Lessons, episodes_of, learn
-from ugv_sim.detection.fitting.novelty import fit_novelty, settled_health
+from ugv_sim.detection.fitting.novelty import (
+    ALONE,
+    BESIDE_INJECTION,
+    BESIDE_LABELS,
+    Health,
+    Role,
+    fit_novelty,
+    settled_health,
+)
 from ugv_sim.detection.fitting.validation import Validation, validate
 from ugv_sim.detection.runtime.layout import Layout
 from ugv_sim.detection.runtime.novelty import Novelty
@@ -66,7 +74,7 @@ def fit_to_labels(job: Job, log: Log, windows: Windows) -> Stages:
                 job.healthy, np.full(len(layout.commands), np.asarray(log.labels).max() + 1)
             ]
             fault_copies = with_injected_faults(health, layout, codes, job.seed)
-    return _fit(job, Lessons(log, windows, fault_copies))
+    return _fit(job, Lessons(log, windows, fault_copies), BESIDE_LABELS)
 
 
 def fit_to_health(job: Job, log: Log, windows: Windows) -> Stages:
@@ -86,7 +94,7 @@ def fit_to_health(job: Job, log: Log, windows: Windows) -> Stages:
             np.isin(codes, np.asarray(copies.labels)[lessons.windows.rows]).all(),
             "The log is too short to learn a fault of every actuator. Record some minutes.",
         )
-    stages = _fit(job, lessons)
+    stages = _fit(job, lessons, BESIDE_INJECTION if lessons.is_injected else ALONE)
     validation = stages.validation._replace(
         healthy_minutes=len(windows.rows) * layout.hop_seconds / 60,
         from_health_alone=True,
@@ -95,20 +103,19 @@ def fit_to_health(job: Job, log: Log, windows: Windows) -> Stages:
     return stages._replace(validation=validation)
 
 
-def _fit(job: Job, lessons: Lessons) -> Stages:
+def _fit(job: Job, lessons: Lessons, role: Role) -> Stages:
     layout, healthy, (log, windows, *_) = job.layout, job.healthy, lessons
     learnt = learn(job.untrained(len(windows.rows)), layout, lessons, job.n_jobs, job.progress)
     alarm, validation = validate(learnt, layout, healthy, job.false_alarms_per_hour)
     rows, novelty = windows.rows, None
-    is_healthy = settled_health(log, layout, healthy)[rows] & (windows.outcomes[rows] > BLIND)
+    is_settled = settled_health(log, layout, healthy)[rows]
+    is_healthy = is_settled & (windows.outcomes[rows] > BLIND)
     if is_healthy.sum() >= FEWEST_ROWS and not layout.is_raw:
         job.progress("learning what is healthy", 0, 1)
-        seen = (
-            windows.features[is_healthy],
-            learnt.logits[is_healthy],
-            log.run_numbers()[rows[is_healthy]],
-        )
-        novelty = fit_novelty(
-            layout, alarm, *seen, learnt.knows_injected_faults, job.false_alarms_per_hour
-        )
+        features, logits = windows.features[is_healthy], learnt.logits[is_healthy]
+        runs = log.run_numbers()[rows[is_healthy]]
+        spells = np.cumsum(~is_settled)[is_healthy]
+        begins = (np.diff(runs, prepend=-1) != 0) | (np.diff(spells, prepend=-1) != 0)
+        health = Health(features, logits, runs, begins, learnt.knows_injected_faults)
+        novelty = fit_novelty(layout, alarm, health, role, job.false_alarms_per_hour)
     return Stages(learnt.network, alarm, novelty, validation)

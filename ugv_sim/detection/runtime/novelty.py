@@ -1,8 +1,11 @@
 """Novelty detection: whether the robot is in a condition that training never showed.
 
 A window is *strange* if the healthy baseline scores it high, or if the network finds health less
-likely than it does on nearly all healthy windows. A CUSUM sums the strangeness. A little of it
-withholds the verdict "healthy", and a lot raises the alarm "unknown condition".
+likely than it usually does. A CUSUM sums the strangeness. A little of it withholds the verdict
+"healthy". A lot raises an alarm: for the likeliest fault, or else "unknown condition".
+
+A mild fault shows only in some manoeuvres. In the others the network cannot tell, and the sum
+carries the doubt through them.
 """
 
 from collections.abc import Callable
@@ -17,19 +20,20 @@ from faultscout_base.jit.kernels import kernel
 from faultscout_base.monitoring import alarms, outcomes
 from faultscout_base.monitoring.alarms import AlarmFilter, FilterMemory, next_verdict
 from faultscout_base.monitoring.baseline import Baseline, residuals, tracking
-from ugv_sim.detection.runtime.arithmetic import ONE, ZERO
+from ugv_sim.detection.runtime.arithmetic import ZERO
 
 MOST_GAIN = np.float32(4)
-"""A window adds at most this much to the sum, and takes at most 1 off."""
+"""A window moves the sum by at most this much."""
 SCORE_GAIN = np.float32(16)
 """The gain for each unit by which the baseline's score is over its limit."""
+LEAK = np.float32(1 / 64)
+"""This share of the sum comes off the network's lead, so that a slight one never fills it."""
 DOUBT = np.float32(MOST_GAIN * alarms.TRUSTED_WINDOWS)
 """From this sum on the verdict is never health. An alarm stands until the sum is under it again."""
+MOST_WHILE_NAMED, RECOVERED = np.float32(3 * DOUBT), np.float32(2 * DOUBT)
+"""During a named alarm the sum stops at the first. Under the second, lenience ends that alarm."""
 SETTLING_WINDOWS = 100
 """A robot that has recovered from a named fault may look strange for this long without an alarm."""
-RECOVERED_WINDOWS = 30
-"""A named alarm ends after this many complete windows in a row that are not strange. A network that
-learnt mild faults is never so sure of health that the alarm filter would end it."""
 
 
 class Novelty(NamedTuple):
@@ -41,8 +45,11 @@ class Novelty(NamedTuple):
     unknown_logit: np.float32
     """What the network's logits must beat: 0 if it learnt from injected faults, else very low."""
     usual_lead: np.float32
-    """In few healthy windows does any other logit lead that of health by more than this."""
+    """A window is strange if any other logit leads that of health by more than this."""
     threshold: np.float32
+    lenience: np.float32
+    """Comes off each gain during a named alarm, as a robot that has recovered is for some seconds
+    not quite its usual self. With 0, only the alarm filter ends such an alarm."""
 
     def check(self) -> None:
         require(self.features.shape == (self.baseline.n_variables,), "bad baseline")
@@ -68,8 +75,8 @@ class Verdicts(NamedTuple):
     """What the alarm filters made of a block of samples."""
 
     of_samples: Int32s
-    gains: Float32s
-    """(windows,) the strangeness. Above 0, the window does not look healthy."""
+    sums: Float32s
+    """(windows,) of the strangeness, after each that is not blind."""
     residuals: Float32s
     """(windows, the baseline's variables) each one's value less its expected value."""
 
@@ -94,7 +101,7 @@ class Judge:
         """A call that takes whatever these arrays then hold, and the verdicts that it fills in."""
         n_variables = 0 if self.novelty is None else len(self.novelty.features)
         room = np.zeros((len(logits), n_variables), np.float32)
-        out = Verdicts(np.empty(len(samples), np.int32), np.full(len(logits), -ONE), room)
+        out = Verdicts(np.empty(len(samples), np.int32), np.zeros(len(logits), np.float32), room)
         if self.novelty is None:
             arguments = self.alarm, self._filter, logits, samples, out.of_samples
             return bind(alarms.fill_verdicts, *arguments), out
@@ -126,29 +133,21 @@ def _judge(
     features: Float32s,
     logits: Float32s,
     verdicts: Int32s,
-    gains: Float32s,
+    sums: Float32s,
     residuals: Float32s,
 ) -> None:
     window = 0
     for sample, outcome in enumerate(samples):
         row = logits[window] if outcome >= outcomes.BLIND else cusum.evidence
         verdict = next_verdict(alarm, cusum, row, int(outcome))
-        is_named = verdict >= 0 and verdict != alarm.healthy
         if outcome > outcomes.BLIND:
             score = _baseline_score(novelty, memory, features[window], residuals[window])
-            excess = score - novelty.score_limits[0]
-            if memory.is_unknown[0] and score > novelty.score_limits[1]:
-                excess = max(excess, ZERO)
-            gain, is_claimed = _strangeness(novelty, excess, row, alarm.healthy)
-            memory.settling[0] = max(memory.settling[0] - 1, 0)
-            if is_named:
-                looks_healthy = bool(gain < 0 and outcome == outcomes.COMPLETE)
-                _count_recovery(alarm, cusum, memory, looks_healthy)
-            _add_evidence(novelty, memory, gain, is_claimed, outcome)
-            gains[window] = gain
-            if is_named:  # that explains the evidence so far
-                tracking.restart(memory.tracker)
-                memory.evidence[0], memory.is_unknown[0] = ZERO, False
+            is_named = verdict >= 0 and verdict != alarm.healthy
+            is_complete = outcome == outcomes.COMPLETE
+            label = _weigh(novelty, memory, score, row, alarm.healthy, is_named, is_complete)
+            if label != alarms.NO_CLASS:
+                cusum.evidence[label] = alarm.threshold + alarm.cap  # it takes over if still ahead
+            sums[window] = memory.evidence[0]
         window += outcome >= outcomes.BLIND
         if outcome == outcomes.DROPPED or outcome == outcomes.PENDING:
             verdict = memory.verdict[0]
@@ -174,38 +173,39 @@ def _baseline_score(
 
 
 @kernel(inline=True, allocates=False)
-def _strangeness(
-    novelty: Novelty, excess: np.float32, logits: Float32s, healthy: int
-) -> tuple[np.float32, bool]:
-    """The window's gain, and whether a fault that has a name is likelier than all else."""
-    rival = novelty.unknown_logit
+def _weigh(
+    novelty: Novelty,
+    memory: NoveltyMemory,
+    score: np.float32,
+    logits: Float32s,
+    healthy: int,
+    is_named: bool,
+    is_complete: bool,
+) -> int:
+    """Add a window to the sum. Return the class that the sum now calls for, if any."""
+    rival, suspect = novelty.unknown_logit, alarms.NO_CLASS
     for label in range(len(logits)):
         if label != healthy and logits[label] > rival:
-            rival = logits[label]
-    gain = max(SCORE_GAIN * excess, rival - logits[healthy] - novelty.usual_lead)
-    is_claimed = rival > novelty.unknown_logit and rival > logits[healthy]
-    return min(max(gain, -ONE), MOST_GAIN), bool(is_claimed)
-
-
-@kernel(inline=True, allocates=False)
-def _count_recovery(
-    alarm: AlarmFilter, cusum: FilterMemory, memory: NoveltyMemory, looks_healthy: bool
-) -> None:
-    """During a named alarm, settling runs down only while the robot looks healthy."""
-    if not looks_healthy or not memory.settling[0]:
-        memory.settling[0] = SETTLING_WINDOWS
-    elif memory.settling[0] <= SETTLING_WINDOWS - RECOVERED_WINDOWS:
-        cusum.evidence[alarm.healthy] = alarm.threshold + alarm.cap
-
-
-@kernel(inline=True, allocates=False)
-def _add_evidence(
-    novelty: Novelty, memory: NoveltyMemory, gain: np.float32, is_claimed: bool, outcome: int
-) -> None:
-    """Only a complete view works towards clearing an alarm."""
-    if gain > 0 or outcome == outcomes.COMPLETE or not memory.is_unknown[0]:
-        memory.evidence[0] = min(max(memory.evidence[0] + gain, ZERO), novelty.threshold)
-    if memory.evidence[0] < DOUBT:
+            rival, suspect = logits[label], label
+    lead, total = rival - logits[healthy], memory.evidence[0]
+    of_baseline = SCORE_GAIN * (score - novelty.score_limits[0])
+    gain = max(of_baseline, lead - novelty.usual_lead - LEAK * total)
+    gain = gain - novelty.lenience if is_named else gain
+    may_fade = is_complete and not (memory.is_unknown[0] and score > novelty.score_limits[1])
+    if gain > 0 or may_fade or not (is_named or memory.is_unknown[0]):
+        total = max(total + min(max(gain, -MOST_GAIN), MOST_GAIN), ZERO)
+    memory.evidence[0] = min(total, MOST_WHILE_NAMED if is_named else novelty.threshold)
+    if is_named or total < DOUBT:
         memory.is_unknown[0] = False
-    elif memory.evidence[0] >= novelty.threshold and not (is_claimed or memory.settling[0]):
-        memory.is_unknown[0] = True
+    if is_named:
+        tracking.restart(memory.tracker)  # the fault explains its running means
+        memory.settling[0] = SETTLING_WINDOWS
+        return healthy if novelty.lenience and total < RECOVERED else alarms.NO_CLASS
+    if memory.settling[0]:
+        memory.settling[0] -= 1
+    elif total >= novelty.threshold:
+        if lead > 0 and suspect != alarms.NO_CLASS:
+            return suspect
+        if lead > 0 or of_baseline > 0:
+            memory.is_unknown[0] = True
+    return alarms.NO_CLASS
