@@ -33,7 +33,7 @@ from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.watching.watch import Watch
 
 Limit = Callable[["AutoModel"], bool]
-_SIZE_WORTH, _WATCH_WORTH = 0.005, 0.01
+_AFFORDABLE_LOSS = 0.005
 """The accuracy that may be given up to fit a small chip, and to keep the watch within a limit."""
 
 
@@ -140,10 +140,10 @@ class AutoModel(LearnsHealth):
         search = Search(Trials(copy(self), training, partial(self._accepts, fits)), progress)
         winner = self._settle(search, search.finalists(self.families))
         if winner and not _is_usual(self):
-            self._prefer(lambda one: _is_usual(one) and fits(one), _SIZE_WORTH, search, winner)
+            self._prefer(lambda one: _is_usual(one) and fits(one), search, winner)
         if (watch := self.watch_) and not fits(self):
             if winner:
-                self._prefer(lambda one: fits(one._with(watch)), _WATCH_WORTH, search, winner)
+                self._prefer(lambda one: fits(one._with(watch)), search, winner)
             self.watch_ = self.exporting_watch(fits(self)).watch_
         return self
 
@@ -172,16 +172,17 @@ class AutoModel(LearnsHealth):
         self.watch_ = self._learn_watch(trials.training.record, self.false_trips_per_day, held_out)
         return winner
 
-    def _prefer(self, fits: Limit, worth: float, search: Search, winner: Trial) -> None:
-        """Cut the winner to a stricter limit, and become that if it loses under `worth`."""
+    def _prefer(self, fits: Limit, search: Search, winner: Trial) -> None:
+        """Cut the winner to a stricter limit, and become that if it loses next to nothing."""
         rival = copy(self)
         rival._start_afresh()
         search.trials.fits = partial(rival._accepts, fits)
         smaller = search.resized(winner)
-        if smaller and smaller.score >= winner.score - worth and rival._settle(search, [smaller]):
+        is_as_good = smaller and smaller.score >= winner.score - _AFFORDABLE_LOSS
+        if smaller and is_as_good and rival._settle(search, [smaller]):
             rival.candidates_ += self.candidates_[1:]
             own, other = (candidates.merit(one.candidates_, one.history_) for one in (self, rival))
-            if other >= own - worth:
+            if other >= own - _AFFORDABLE_LOSS:
                 vars(self).update(vars(rival))
 
     def _accepts(self, fits: Limit, chosen: Chosen) -> bool:

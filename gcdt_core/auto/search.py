@@ -42,9 +42,13 @@ class Search:
         return sorted(self._found, key=self._rank)
 
     def resized(self, trial: Trial) -> Trial | None:
-        """The same candidate within the trials' present limit, or None if it cannot be."""
-        recipe = trial.recipe
-        smaller = self._run(recipe) if isinstance(recipe, str) else self._sized(recipe)
+        """The same candidate within the trials' present limit, or None if it cannot be.
+
+        The chip is the same as before, so the candidate need not become any quicker.
+        """
+        if isinstance(recipe := trial.recipe, str):
+            return self.trials.run(recipe)
+        smaller = self._sized(recipe, cut_is_slow=sizing.suits_a_slow_chip(self._plant, recipe))
         return smaller and self.trials.finished(smaller)
 
     def trimmed(self, model: Chosen, gauges_kept: int | None = None) -> Chosen | None:
@@ -131,10 +135,13 @@ class Search:
                 break  # more would overfit further
         return best
 
-    def _sized(self, recipe: Settings, rival: Trial | None = None) -> Trial | None:
+    def _sized(
+        self, recipe: Settings, rival: Trial | None = None, cut_is_slow: bool = True
+    ) -> Trial | None:
         """The recipe with as many gauges as fit, or None if it cannot be made to.
 
         If the caller's limit costs gauges, coarser components win some back for as long as it pays.
+        With `cut_is_slow`, a chip that forces a cut is taken to have few instructions to spare too.
         """
         best = None
         for step, leaner in enumerate(_leaner(recipe)):
@@ -143,7 +150,7 @@ class Search:
             cut = sizing.cut_to_fit(self.trials.mixture(roomy), spare, self.trials.fits)
             if cut is None:
                 continue
-            is_cut = bool(cut[1]) or step > 0
+            is_cut = cut_is_slow and (bool(cut[1]) or step > 0)
             sized = self._reshaped(roomy, [*cut[1], *roomy.dropped], is_cut)
             if is_cut and self._has_too_many_factors(sized):
                 continue

@@ -72,13 +72,13 @@ def is_too_slow(plant: PlantModel, recipe: GaussianSettings, is_cut: bool) -> bo
     """Whether a reading takes too long. A chip that has cut the tables short is slow too."""
     n_variables = plant.n_features_in_ - len(recipe.dropped)
     is_small = is_cut and n_variables * _bytes_a_variable(plant, recipe) <= _SMALL_TABLE_BYTES
-    instructions = most_instructions(
-        len(plant.classes_) * recipe.components,
-        recipe.factors,
-        int(np.delete(~plant.monitored_, recipe.dropped).sum()),
-        recipe.contenders,
+    return _instructions(plant, recipe) > (_SMALL_INSTRUCTIONS if is_small else _USUAL_INSTRUCTIONS)
+
+
+def suits_a_slow_chip(plant: PlantModel, recipe: Settings) -> bool:
+    return (
+        isinstance(recipe, HistogramSettings) or _instructions(plant, recipe) <= _SMALL_INSTRUCTIONS
     )
-    return instructions > (_SMALL_INSTRUCTIONS if is_small else _USUAL_INSTRUCTIONS)
 
 
 def cut_to_fit(
@@ -95,6 +95,12 @@ def cut_to_fit(
         return model, []
     count = bisect_left(range(len(spare) + 1), True, key=lambda count: fits(without(count)))
     return (without(count), spare[:count]) if count <= len(spare) else None
+
+
+def _instructions(plant: PlantModel, recipe: GaussianSettings) -> int:
+    components = len(plant.classes_) * recipe.components
+    gauges = int(np.delete(~plant.monitored_, recipe.dropped).sum())
+    return most_instructions(components, recipe.factors, gauges, recipe.contenders)
 
 
 def _affordable_variables(trials: Trials, recipe: Settings) -> int:
