@@ -26,8 +26,10 @@ _NO_WORD = STATUS_WORDS - {"none", "nil", "bad"}  # as in none/drip/spray and go
 def words_of(sheets: Sequence[Sheet], name: str) -> tuple[str, ...]:
     """The column's words, commonest first; none unless they are few."""
     columns = [(sheet, sheet.names.require(name)) for sheet in sheets]
+    if any(sheet.columns[column].dtype != pl.String for sheet, column in columns):
+        return ()
     openings = [sheet.columns[column].head(1_000) for sheet, column in columns]
-    if any(cells.dtype != pl.String or cells.n_unique() > 4 * MAX_WORDS for cells in openings):
+    if any(cells.n_unique() > 4 * MAX_WORDS for cells in openings):
         return ()
     is_numeric = all(sheet.holds_numbers(column) for sheet, column in columns)
     if is_numeric and any(cells.cast(float, strict=False).is_finite().any() for cells in openings):

@@ -1,6 +1,7 @@
 """The table that every command reads: one or more files, with columns found by name."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -205,9 +206,8 @@ class Table:
         columns = self._names.require_all(names)
         words = {c: words[n] for c, n in zip(columns, names, strict=True) if words and n in words}
         matrix = np.empty((len(self), len(columns)), order="F")
-        blocks = np.split(matrix, np.cumsum([len(sheet) for sheet in self.sheets]))
-        for sheet, block in zip(self.sheets, blocks, strict=False):
-            sheet.fill(block, columns, words)
+        for sheet, end in zip(self.sheets, accumulate(map(len, self.sheets)), strict=True):
+            sheet.fill(matrix[end - len(sheet) : end], columns, words)
             if absent := quote_all([name for name in columns if not sheet.names.find(name)]):
                 self._absences[f"{sheet.source.name}: lacks {absent}; taken as missing."] = None
         return matrix
