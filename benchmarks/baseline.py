@@ -48,7 +48,7 @@ def run(bench: Bench) -> None:
         if folder := bench.data_set(name):
             for task in load(folder):
                 _compare(bench, task, peers)
-    _short_and_drifting(bench, peers)
+    _short_and_drifting(bench)
 
 
 def _compare(bench: Bench, task: Task, peers: dict[str, Callable[[Floats], Scorer]]) -> None:
@@ -58,9 +58,8 @@ def _compare(bench: Bench, task: Task, peers: dict[str, Callable[[Floats], Score
     bench.record(f"{name}, faulty rows in alarm", found, "%", at_least=task.found)
     false = 100 * alarms[~task.is_faulty].mean()
     bench.record(f"{name}, healthy rows in alarm", false, "%", at_most=task.false)
-    as_good = {}
-    for peer, fit in peers.items():
-        score = fit(task.healthy.values)
+    scorers, as_good = {peer: fit(task.healthy.values) for peer, fit in peers.items()}, []
+    for peer, score in scorers.items():
         scores = score(test)
         hindsight = np.quantile(scores[~task.is_faulty], 1 - task.false / 100)
         best = 100 * np.mean(scores[task.is_faulty] > hindsight)
@@ -70,21 +69,21 @@ def _compare(bench: Bench, task: Task, peers: dict[str, Callable[[Floats], Score
             share = 100 * np.mean(scores[chosen] > own)
             bench.record(f"{name}, {peer}, {kind} rows at its own limit", share, "%")
         if best >= found - _AS_GOOD:
-            as_good[peer] = score
-    # Where no peer is as good, the race is against PCA, the fastest, and has no target.
-    target = 2 if as_good else None
-    rivals = as_good or {"PCA": _pca(task.healthy.values)}
-    for job, ours, rows in (
-        ("one row", partial(Tracker(baseline).step, test[0]), test[:1]),
-        (f"{len(test):,} rows", partial(replay, baseline, *task.test), test),
-    ):
-        calls = {peer: partial(score, rows) for peer, score in rivals.items()}
-        bench.race(f"{name}, {job}", ours, calls, at_least=target, rounds=3)
-    fits = {peer: partial(peers[peer], task.healthy.values) for peer in rivals}
-    bench.race(f"{name}, fit", partial(fit_baseline, *task.healthy), fits, rounds=1)
+            as_good.append(peer)
+    jobs = {
+        "one row": (partial(Tracker(baseline).step, test[0]), scorers, test[:1]),
+        f"{len(test):,} rows": (partial(replay, baseline, *task.test), scorers, test),
+        "fit": (partial(fit_baseline, *task.healthy), peers, task.healthy.values),
+    }
+    for job, (ours, theirs, rows) in jobs.items():
+        calls = {peer: partial(call, rows) for peer, call in theirs.items()}
+        if rivals := {peer: calls.pop(peer) for peer in as_good}:
+            target = None if job == "fit" else 2
+            bench.race(f"{name}, {job}, peers as good", ours, rivals, at_least=target, rounds=3)
+        bench.race(f"{name}, {job}, peers that find fewer", ours, calls, rounds=1)
 
 
-def _short_and_drifting(bench: Bench, peers: dict[str, Callable[[Floats], Scorer]]) -> None:
+def _short_and_drifting(bench: Bench) -> None:
     """Each simulated record gives one faulty sequel and one healthy one."""
     for machine, faults in (
         (_short_records.pump, _short_records.PUMP_FAULTS),
@@ -94,7 +93,7 @@ def _short_and_drifting(bench: Bench, peers: dict[str, Callable[[Floats], Scorer
         for seed, fault in enumerate(faults * (1 if bench.quick else 25), _FIRST_SEED):
             healthy, later, is_faulty = machine(fault, seed)
             sequels = later, machine(None, seed).later
-            baseline, score = fit_baseline(healthy), peers["PCA"](healthy)
+            baseline, score = fit_baseline(healthy), _pca(healthy)
             for name, (faulty, quiet) in {
                 "FaultScout": [replay(baseline, rows).scores > 1 for rows in sequels],
                 "PCA": [score(rows) > np.quantile(score(healthy), 0.99) for rows in sequels],
@@ -107,7 +106,9 @@ def _short_and_drifting(bench: Bench, peers: dict[str, Callable[[Floats], Scorer
 
 def _peers(bench: Bench) -> dict[str, Callable[[Floats], Scorer]]:
     """Each fits healthy rows, and returns a function that scores others. Higher is worse."""
-    peers: dict[str, Callable[[Floats], Scorer]] = {"PCA": _pca}
+    peers: dict[str, Callable[[Floats], Scorer]] = {"NumPy PCA": _pca}
+    if decomposition := bench.peer("sklearn.decomposition"):
+        peers["scikit-learn PCA"] = partial(_library_pca, decomposition.PCA)
     if ensemble := bench.peer("sklearn.ensemble"):
         forest = partial(ensemble.IsolationForest, random_state=0)
         peers["isolation forest"] = partial(_standardised, forest, -1)
@@ -132,6 +133,21 @@ def _pca(healthy: Floats) -> Scorer:
     projection = axes.T / scale[:, None]
     weights /= np.quantile(((healthy - centre) @ projection) ** 2 @ weights, 0.99, axis=0)
     return lambda rows: np.maximum(*(((rows - centre) @ projection) ** 2 @ weights).T)
+
+
+def _library_pca(make: Callable[..., Any], healthy: Floats) -> Scorer:
+    """The same two statistics, through scikit-learn."""
+    centre, scale = _scaling(healthy)
+    model = make(0.9).fit((healthy - centre) / scale)
+
+    def statistics(rows: Floats) -> Floats:
+        standard = (rows - centre) / scale
+        scores = model.transform(standard)
+        errors = standard - model.inverse_transform(scores)
+        return np.array([scores**2 @ (1 / model.explained_variance_), np.sum(errors**2, axis=1)])
+
+    limits = np.quantile(statistics(healthy), 0.99, axis=1, keepdims=True)
+    return lambda rows: np.max(statistics(rows) / limits, axis=0)
 
 
 def _scaling(healthy: Floats) -> tuple[Floats, Floats]:

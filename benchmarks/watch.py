@@ -1,5 +1,6 @@
 """`plant watch`, through the commands: rows in alarm, faults left out of training, and speed."""
 
+import itertools
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,7 @@ import polars as pl
 
 import faultscout
 from benchmarks._processes import faultscout_command, measure, python, warm_seconds
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, median_time
 from faultscout.tables import label_by_ranges, read_table
 from faultscout_base.arrays import Array, Floats
 from faultscout_base.monitoring.events import UNKNOWN_CONDITION
@@ -72,6 +73,10 @@ def speed(bench: Bench, folder: Path, model: Path) -> None:
     assert json.loads(python(*command).splitlines()[-1])["state"] == "healthy"
     rate = count / warm_seconds(bench, command)
     bench.record("healthy rows a second, with start-up", rate, at_least=50_000)
+    monitor, seconds = faultscout.load(model).monitor(), itertools.count(0, _STEP)
+    rows_in_turn = itertools.cycle(healthy.to_dicts())
+    push = median_time(lambda: monitor.push(next(seconds), next(rows_in_turn)), 3)
+    bench.record("Monitor.push, one row by name", 1e6 * push, "µs")
     bench.record("growth in memory over five times the rows", peaks[1] / peaks[0], "x", at_most=1.1)
 
 
