@@ -95,8 +95,13 @@ def fit_baseline(
         rows.shape[1] <= MAX_VARIABLES,
         f"A healthy baseline takes at most {MAX_VARIABLES:,} variables, not {rows.shape[1]:,}.",
     )
-    firsts = run_starts(runs, len(rows))
-    starts, longest_step = _find_gaps(firsts, as_times(times, len(rows)))
+    firsts, clock = run_starts(runs, len(rows)), as_times(times, len(rows))
+    steps = np.abs(np.diff(clock, prepend=np.nan))
+    usual_step = _usual_step(steps[~firsts])
+    is_gap = (steps > _GAP_STEPS * usual_step) & (usual_step > 0)
+    starts = firsts | is_gap
+    # Drift goes on through a short gap. One that outlasts the record leads to another season.
+    firsts |= is_gap & (steps > len(rows) * usual_step)
     rows = np.column_stack([without_glitches(column) for column in rows.T])
     n_read = int(np.sum(~np.isnan(rows).all(axis=1)))
     require(
@@ -108,7 +113,7 @@ def fit_baseline(
     require(
         statistics.gains.any(), f"No variable has {FEWEST_READINGS} healthy readings. Record more."
     )
-    baseline = _scaling_only(statistics, longest_step)
+    baseline = _scaling_only(statistics, _GAP_STEPS * usual_step)
 
     levels = _standard_levels(baseline, empty_memory(rows.shape[1]), rows, starts)
     is_monitored = _monitored(monitored, levels)
@@ -143,12 +148,10 @@ def fit_baseline(
     return baseline._replace(usual_precisions=_usual_precisions(baseline))
 
 
-def _find_gaps(starts: Bools, times: Floats) -> tuple[Bools, float]:
-    """The starts of runs with those after a gap added, and the longest step that is no gap."""
-    steps = np.abs(np.diff(times, prepend=np.nan))
-    usable = steps[~starts & (steps > 0) & np.isfinite(steps)]
-    longest = _GAP_STEPS * float(np.quantile(usable, 0.9, method="lower")) if len(usable) else 0.0
-    return starts | (steps > (longest or np.inf)), longest
+def _usual_step(steps: Floats) -> float:
+    """The seconds within which most rows follow the one before; 0 with no clock."""
+    usable = steps[(steps > 0) & np.isfinite(steps)]
+    return float(np.quantile(usable, 0.9, method="lower")) if len(usable) else 0.0
 
 
 def _scaling_only(statistics: VariableStatistics, longest_step: float) -> Baseline:

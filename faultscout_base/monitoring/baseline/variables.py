@@ -56,13 +56,16 @@ def without_glitches(column: Floats) -> Floats:
 
 
 def variable_statistics(rows: Floats, starts: Bools) -> VariableStatistics:
-    """What differs between the runs that `starts` marks is not drift, so drift needs a long run."""
+    """What differs between the runs that `starts` marks is not drift, so drift is learnt from the
+    longest run, and only if that is most of the record."""
     centres, gains, resolutions = np.array([_scale(column) for column in rows.T]).T
-    is_one_long_run = 2 * np.bincount(np.cumsum(starts)).max() >= len(rows)
+    longest = max(np.split(rows, np.flatnonzero(starts)), key=len)
     # Centres that a float32 can hold, where that is near enough, spare a board the use of doubles.
     short = centres.astype(np.float32)
     centres = np.where(np.abs(centres) * gains < _FLOAT32_DIGITS, short, centres)
-    drifts, reaches = _drifts((rows - centres) * gains) * is_one_long_run
+    drifts, reaches = np.zeros((2, len(gains)))
+    if len(longest) >= max(len(rows) / 2, _BLOCKS):
+        drifts, reaches = _drifts((longest - centres) * gains)
     rounding = (gains * resolutions) ** 2 / 12
     floors = _LEAST_VARIANCE + rounding + (_TREND_LAG_ROWS * drifts) ** 2
     return VariableStatistics(centres, gains, drifts, reaches, floors)

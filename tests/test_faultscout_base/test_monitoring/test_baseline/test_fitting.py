@@ -24,6 +24,14 @@ def test_it_finds_the_modes_and_the_one_drifting_variable():
     assert "600 healthy rows" in str(baseline.support)
 
 
+@pytest.mark.parametrize(("gap", "drifts"), [(50, True), (5_000, False)])
+def test_what_differs_between_seasons_is_not_drift(gap, drifts):
+    seasons = np.arange(600) // 150
+    rows = np.column_stack([seasons, np.zeros(600)])
+    rows += np.random.default_rng(0).normal(0, 0.3, rows.shape)
+    assert fit_baseline(rows, times=np.arange(600) + gap * seasons).drifts.any() == drifts
+
+
 def test_a_set_point_and_what_steps_with_the_load_do_not_drift():
     random, rows = np.random.default_rng(0), np.arange(480)
     set_point, load = 6 + rows // 70 % 4, np.abs(rows // 60 - 3.5) + rows // 20 % 2
