@@ -76,7 +76,7 @@ def speed(bench: Bench, folder: Path, model: Path) -> None:
     monitor, seconds = faultscout.load(model).monitor(), itertools.count(0, _STEP)
     rows_in_turn = itertools.cycle(healthy.to_dicts())
     push = median_time(lambda: monitor.push(next(seconds), next(rows_in_turn)), 3)
-    bench.record("Monitor.push, one row by name", 1e6 * push, "µs")
+    bench.record("Monitor.push, one row by name", 1e6 * push, "us")
     bench.record("growth in memory over five times the rows", peaks[1] / peaks[0], "x", at_most=1.1)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from faultscout_base.arrays import Array, Bools, Float32s, Floats, Ints
 from faultscout_base.checks import require
 from faultscout_base.estimator import fitted
-from faultscout_base.monitoring.baseline import Findings, examine, worth_reading
+from faultscout_base.monitoring.baseline import Findings, examine, explained_shares
 from gcdt_core.inspection.explanations import quantity
 from gcdt_core.inspection.requests import SHORTEST_SECONDS
 from gcdt_core.plant_model import PlantModel
@@ -67,7 +67,7 @@ class HealthyModel(PlantModel):
         require(self.routes_.shape == (len(self.plan.monitored) + 1, len(measurable)), "bad routes")
         require(np.all(np.sort(self.routes_) == measurable), "bad routes")
 
-    def judge(self, rows: Floats, is_tried: Bools) -> Floats:
+    def probabilities_given(self, rows: Floats, is_tried: Bools) -> Floats:
         """(rows, 2) the probabilities, from the cells of (rows, variables) that have been tried."""
         known = np.where(is_tried, rows, np.nan)
         scores = examine(self.baseline_.model, self.baseline_.inputs(known)).scores
@@ -109,7 +109,9 @@ class HealthyModel(PlantModel):
             variables[rows, : len(route)], is_tried = route, self.monitored_[None].copy()
             for step in range(len(route) + 1):
                 is_tried[0, route[:step]] = True
-                probabilities[rows, step:] = self.judge(matrix[rows], is_tried)[:, None]
+                probabilities[rows, step:] = self.probabilities_given(matrix[rows], is_tried)[
+                    :, None
+                ]
         return probabilities, variables, probabilities.argmax(axis=2) != self.healthy_code
 
     def _conclude(
@@ -118,7 +120,9 @@ class HealthyModel(PlantModel):
         """With no limits every variable is read, so no route is needed."""
         if max_steps is not None or confidence is not None:
             return super()._conclude(matrix, max_steps, confidence)
-        probabilities = self.judge(matrix, np.ones((1, self.n_features_in_), np.bool_))
+        probabilities = self.probabilities_given(
+            matrix, np.ones((1, self.n_features_in_), np.bool_)
+        )
         is_odd = probabilities.argmax(axis=1) != self.healthy_code
         return probabilities, is_odd | self.familiar_.is_beyond(matrix).any(axis=1)
 
@@ -132,7 +136,7 @@ class HealthyModel(PlantModel):
                 if is_suspect.any():
                     values = np.where(is_read[baseline.variables], baseline.model.centres, np.nan)
                     findings = Findings(2, 2.0 * is_suspect, values, values)
-                    np.add.at(worth, baseline.variables, worth_reading(baseline.model, findings))
+                    np.add.at(worth, baseline.variables, explained_shares(baseline.model, findings))
             route.append(int(np.where(is_read, -1, worth / costs[here[0]]).argmax()))
             is_read[route[-1]], here = True, self.site_.place_after(here, np.array(route[-1:]))
         return route
@@ -150,7 +154,8 @@ class HealthyBelief:
         self._row[0, variable], self._is_tried[0, variable] = value, True
 
     def probabilities(self) -> Floats:
-        return self._model.weigh(self._model.judge(self._row, self._is_tried)[0], self._lasting)
+        of_row = self._model.probabilities_given(self._row, self._is_tried)[0]
+        return self._model.weigh(of_row, self._lasting)
 
     def ratings(self, leanings: Floats | None = None) -> Mapping[int, float]:
         route = self._model.routes_[self._model.route_numbers(self._row)[0]]

@@ -18,7 +18,7 @@ from faultscout_base.monitoring.sensor_limits import learn_sensor_limits
 from faultscout_base.monitoring.sentinels import Sentinels
 from faultscout_base.series import every_nth_block
 from gcdt_core.watching.plant_baseline import PlantBaseline
-from gcdt_core.watching.watch import QUIET, SECONDS_A_DAY, Watch, in_alarm
+from gcdt_core.watching.watch import QUIET, SECONDS_A_DAY, Watch, filtered_alarms
 
 _MOST_ROWS, _ROWS_A_BLOCK = 40_000, 2_000
 _SHARE_WITH_NO_CLOCK, _LARGEST_SHARE = 0.01, 0.1
@@ -129,7 +129,7 @@ def tuned(watch: Watch, healthy: Record, fault_scores: Float32s, trips_a_day: fl
     samples = np.full(len(scores), outcomes.COMPLETE, np.int8)
 
     def count_trips(alarm: AlarmFilter, factor: float = math.inf) -> int:
-        is_alarm = in_alarm(alarm, np.fmax(scores, fault_scores / factor), samples)
+        is_alarm = filtered_alarms(alarm, np.fmax(scores, fault_scores / factor), samples)
         return int(np.sum(np.diff(is_alarm.astype(np.int8), prepend=0) > 0))
 
     alarm, factor = alarm_filter(_ANY_EVIDENCE), 1.0

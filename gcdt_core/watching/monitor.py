@@ -13,9 +13,9 @@ from faultscout_base.monitoring.events import Event, State
 from faultscout_base.names import NameIndex
 from gcdt_core.inspection.diagnoser import Diagnoser
 from gcdt_core.inspection.requests import Request, StopLimits
-from gcdt_core.watching.lookout import Lookout, Sightings
-from gcdt_core.watching.monitor_events import Narrator, plain
-from gcdt_core.watching.trips import NOTHING, UNDER_WAY, Moment, Trips
+from gcdt_core.watching.detection import Detections, FaultDetection
+from gcdt_core.watching.monitor_events import EventWriter, plain
+from gcdt_core.watching.trips import NOTHING, UNDER_WAY, Observation, Trips
 from gcdt_core.watching.watch import Watch, leads
 
 _CELLS_AT_ONCE = 2**17
@@ -60,9 +60,9 @@ class Monitor:
     ) -> None:
         limits.check()
         self._model, self._watch, self._healthy = model.snapshot(), watch, healthy
-        self._lookout = Lookout(watch, self._score_faults)
+        self._detection = FaultDetection(watch, self._score_faults)
         self._trips = Trips(self._model, watch, healthy, limits)
-        self._narrator = Narrator(self._model, watch, healthy, self._trips)
+        self._writer = EventWriter(self._model, watch, healthy, self._trips)
         self._past = model.history_.followed.empty_memory() if model.history_ else np.zeros(0)
         self._latest = np.full(1, np.nan)
         """The time of the last row in `_past`."""
@@ -73,7 +73,7 @@ class Monitor:
     @property
     def event(self) -> Event | None:
         """The latest event, which still stands. None before the first row."""
-        return self._narrator.standing
+        return self._writer.standing
 
     @property
     def state(self) -> State:
@@ -142,7 +142,7 @@ class Monitor:
             "model": self._signature(),
             "memory": [plain(array) for array in self._memory()],
             "trips": self._trips.save(),
-            **self._narrator.save(),
+            **self._writer.save(),
         }
 
     def _restore(self, saved: Mapping[str, Any]) -> None:
@@ -151,16 +151,16 @@ class Monitor:
             for array, cells in zip(self._memory(), saved["memory"], strict=True):
                 array[...] = np.array(cells, array.dtype).reshape(array.shape)
             self._trips.restore(saved["trips"])
-            self._narrator.restore(saved)
-            self._narrator.failures = self._lookout.failures()
+            self._writer.restore(saved)
+            self._writer.failures = self._detection.failures()
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise InputError(f"This is not a saved watch of this model ({error}).") from None
 
     def _memory(self) -> list[Array]:
         return [
-            *self._lookout.memory,
+            *self._detection.memory,
             *self._trips.memory,
-            self._narrator.named,
+            self._writer.named,
             self._past,
             self._latest,
         ]
@@ -185,38 +185,38 @@ class Monitor:
             return np.zeros((len(held), len(limits)), np.float32)
         return leads(self._model._glance(held), self._healthy) / limits
 
-    def _recall(self, rows: Floats, seen: Sightings) -> Floats:
+    def _recall(self, rows: Floats, detected: Detections) -> Floats:
         """(rows, figures) the history after each row, from the new values that are believed."""
         if self._model.history_ is None:
             return np.empty((len(rows), 0))
-        times, steps = np.append(self._latest, seen.times[seen.is_new]), np.zeros(len(rows))
-        steps[seen.is_new], self._latest[0] = np.diff(times), times[-1]
-        fresh = np.where(seen.is_new[:, None] & ~np.isnan(rows), seen.held, np.nan)
+        times, steps = np.append(self._latest, detected.times[detected.is_new]), np.zeros(len(rows))
+        steps[detected.is_new], self._latest[0] = np.diff(times), times[-1]
+        fresh = np.where(detected.is_new[:, None] & ~np.isnan(rows), detected.held, np.nan)
         return self._model.history_.followed.take(self._past, fresh, steps)
 
     def _take(self, times: Floats, rows: Floats) -> Iterator[Event]:
         """Only the rows at which something may change are looked at one by one."""
-        narrator, is_measurable = self._narrator, ~self._model.monitored_
+        writer, is_measurable = self._writer, ~self._model.monitored_
         has_arrived = ~np.isnan(rows) & is_measurable
         rows[(self._model.sentinels_.find(rows) | np.isinf(rows)) & is_measurable] = np.nan
-        seen = self._lookout.take(times, rows, has_arrived)
-        self.dropped, history = self.dropped + seen.n_late, self._recall(rows, seen)
-        stops = self._stops(rows, has_arrived, seen) if len(rows) > 1 else {}
-        new_rows, n_new = np.flatnonzero(seen.is_new), np.append(0, seen.is_new.cumsum())
-        strengths = np.hstack([seen.judged.strengths, seen.fault_scores])
+        detected = self._detection.take(times, rows, has_arrived)
+        self.dropped, history = self.dropped + detected.n_late, self._recall(rows, detected)
+        stops = self._stops(rows, has_arrived, detected) if len(rows) > 1 else {}
+        new_rows, n_new = np.flatnonzero(detected.is_new), np.append(0, detected.is_new.cumsum())
+        strengths = np.hstack([detected.baseline.strengths, detected.fault_scores])
         row = 0
         while row < len(rows):
-            place, is_new, is_alarm = n_new[row], seen.is_new[row], bool(seen.is_alarm[row])
+            place, is_new, is_alarm = n_new[row], detected.is_new[row], bool(detected.is_alarm[row])
             if is_new and (is_alarm or self._trips.finding == NOTHING):
-                narrator.evidence = seen.judged.findings(place)
+                writer.evidence = detected.baseline.findings(place)
             read = np.flatnonzero(has_arrived[row])
             readings = dict(zip(read.tolist(), rows[row, read].tolist(), strict=True))
             evidence = strengths[place] if is_new else None
-            alarms = is_alarm, bool(seen.is_baseline_alarm[row])
-            now = seen.times[row], seen.held[row], readings, *alarms, evidence, history[row]
-            self._trips.take(Moment(*now))
-            narrator.failures = seen.failures.get(row, narrator.failures)
-            event, row = narrator.event(float(times[row]), int(seen.sights[row])), row + 1
+            alarms = is_alarm, bool(detected.is_baseline_alarm[row])
+            now = detected.times[row], detected.held[row], readings, *alarms, evidence, history[row]
+            self._trips.take(Observation(*now))
+            writer.failures = detected.failures.get(row, writer.failures)
+            event, row = writer.event(float(times[row]), int(detected.qualities[row])), row + 1
             if event:
                 yield event
             elif (ahead := stops.get(self._trips.finding)) is not None:
@@ -224,15 +224,18 @@ class Monitor:
                 if self._trips.finding == UNDER_WAY and row > first:
                     waited = slice(n_new[first], n_new[row])
                     self._trips.wait(strengths[waited])
-                    for place in np.flatnonzero(seen.is_alarm[new_rows[waited]])[-1:]:
-                        narrator.evidence = seen.judged.findings(waited.start + place)
+                    for place in np.flatnonzero(detected.is_alarm[new_rows[waited]])[-1:]:
+                        writer.evidence = detected.baseline.findings(waited.start + place)
 
-    def _stops(self, rows: Floats, has_arrived: Bools, seen: Sightings) -> dict[int, Ints]:
+    def _stops(self, rows: Floats, has_arrived: Bools, detected: Detections) -> dict[int, Ints]:
         """For each finding that can stand through many rows, the rows that may change anything."""
-        is_change = np.diff(seen.sights, prepend=-1) != 0
-        is_change[list(seen.failures)] = True
+        is_change = np.diff(detected.qualities, prepend=-1) != 0
+        is_change[list(detected.failures)] = True
         is_odd = has_arrived & ((rows < self._watch.lowest) | (rows > self._watch.highest))
-        marks = {NOTHING: seen.is_alarm | is_odd.any(axis=1), UNDER_WAY: has_arrived.any(axis=1)}
+        marks = {
+            NOTHING: detected.is_alarm | is_odd.any(axis=1),
+            UNDER_WAY: has_arrived.any(axis=1),
+        }
         return {
             finding: np.append(np.flatnonzero(is_change | marked), len(rows))
             for finding, marked in marks.items()

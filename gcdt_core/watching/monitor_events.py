@@ -12,21 +12,21 @@ from faultscout_base.monitoring.events import UNKNOWN_CONDITION, Event, State, S
 from faultscout_base.monitoring.sensor_reports import Finding
 from gcdt_core.inspection.belief_model import BeliefModel
 from gcdt_core.inspection.categories import word_at
-from gcdt_core.watching import lookout
+from gcdt_core.watching import detection
 from gcdt_core.watching.trips import NOTHING, UNDER_WAY, UNKNOWN, Trips
 from gcdt_core.watching.watch import Watch
 
 _MOST_SUSPECTS = 3
 _ALARMS = State.FAULT, State.INSPECT
-_BY_SIGHT = {
-    lookout.CLEAR: State.HEALTHY,
-    lookout.RESTING: State.CANNOT_TELL,
-    lookout.PARTLY_BLIND: State.NO_DATA,
-    lookout.BLIND: State.NO_DATA,
+_BY_QUALITY = {
+    detection.GOOD: State.HEALTHY,
+    detection.RESTING: State.CANNOT_TELL,
+    detection.PARTLY_BAD: State.NO_DATA,
+    detection.BAD: State.NO_DATA,
 }
 
 
-class Narrator:
+class EventWriter:
     """Puts what the sensors and the trips have found into events.
 
     An alarm outranks a failed sensor, since the others can still show a fault. A sensor that fails
@@ -40,20 +40,20 @@ class Narrator:
         self.evidence: Findings | None = None
         """What the baseline found in the latest row of an alarm."""
         self.named = np.zeros(len(watch.sensors), np.int64)
-        """The worst sight that each sensor has been named for, since health was last seen."""
+        """The worst quality that each sensor has been named for, since health was last seen."""
 
-    def event(self, time: float, sight: int) -> Event | None:
+    def event(self, time: float, quality: int) -> Event | None:
         """The event to give after a row, if any."""
         news, last = self._take_news(), self.standing
-        state = self._state(sight, news)
+        state = self._state(quality, news)
         label, requests = self._label(state), self._requests() if state == State.INSPECT else ()
         if state == State.HEALTHY:
             self.named[:] = 0
         is_same = last and (state, label, requests) == (last.state, last.label, last.requests)
         if is_same and (state in _ALARMS or not news):
             return None
-        worst = min(sight, lookout.PARTLY_BLIND)
-        failures = [failure for failure in self.failures if _sight_of(failure) >= worst]
+        worst = min(quality, detection.PARTLY_BAD)
+        failures = [failure for failure in self.failures if _quality_of(failure) >= worst]
         names = [self._model.variable_names[sensor] for sensor in self._watch.sensors]
         suspects = self._suspects() if state in _ALARMS else self._failed_sensors(failures, names)
         reason = sensor_reports.reason(failures, self._watch.checks, names) or None
@@ -83,19 +83,19 @@ class Narrator:
             self.evidence = Findings(score, *parts)
 
     def _take_news(self) -> int:
-        """The worst sight of the sensors that have not been named, which now count as named."""
-        worst = lookout.CLEAR
+        """The worst quality of the sensors that have not been named, which now count as named."""
+        worst = detection.GOOD
         for failure in self.failures:
-            if (sight := _sight_of(failure)) > self.named[failure.channel]:
-                self.named[failure.channel], worst = sight, max(worst, sight)
+            if (quality := _quality_of(failure)) > self.named[failure.channel]:
+                self.named[failure.channel], worst = quality, max(worst, quality)
         return worst
 
-    def _state(self, sight: int, news: int) -> State:
+    def _state(self, quality: int, news: int) -> State:
         finding = self._trips.finding
-        if finding in (NOTHING, self._healthy) or sight == lookout.BLIND:
+        if finding in (NOTHING, self._healthy) or quality == detection.BAD:
             before = self.standing.state if self.standing else State.WARMING_UP
-            return _BY_SIGHT.get(sight, State.CANNOT_TELL if before in _ALARMS else before)
-        if news == lookout.PARTLY_BLIND:
+            return _BY_QUALITY.get(quality, State.CANNOT_TELL if before in _ALARMS else before)
+        if news == detection.PARTLY_BAD:
             return State.NO_DATA
         return State.INSPECT if finding == UNDER_WAY else State.FAULT
 
@@ -145,5 +145,5 @@ def plain(array: np.ndarray) -> list[Any]:
     return [cell if math.isfinite(cell) else None for cell in array.ravel().tolist()]
 
 
-def _sight_of(failure: Finding) -> int:
-    return lookout.RESTING if failure.status == sensor_checks.RESTING else lookout.PARTLY_BLIND
+def _quality_of(failure: Finding) -> int:
+    return detection.RESTING if failure.status == sensor_checks.RESTING else detection.PARTLY_BAD

@@ -34,7 +34,7 @@ STRONG = 1.5
 """An alarm whose cause has gone falls below this strength between two reviews."""
 
 
-class Moment(NamedTuple):
+class Observation(NamedTuple):
     """One row, as the trips see it."""
 
     time: float
@@ -97,7 +97,7 @@ class Trips:
         """(variables,) which of the readings in `values` are unlike any healthy one."""
         return (self.values < self._watch.lowest) | (self.values > self._watch.highest)
 
-    def take(self, now: Moment) -> None:
+    def take(self, now: Observation) -> None:
         """Take a row. While the finding is NOTHING, rows with nothing amiss may be left out."""
         status = self._status
         if not (now.is_alarm or status.rests_on_readings or status.finding == UNDER_WAY):
@@ -141,7 +141,7 @@ class Trips:
         check_number("the place", status.place, 0, len(model.site_.places) - 1)
         self._status = status
 
-    def _store(self, now: Moment) -> None:
+    def _store(self, now: Observation) -> None:
         """Keep the row's readings. Earlier ones expire, and are of no use with nothing amiss."""
         is_old = np.abs(now.time - self._times) > self._watch.lifetime
         self._forget(is_old | (self.finding == NOTHING))
@@ -167,14 +167,14 @@ class Trips:
             np.fmax(self._seen, strengths, out=self._seen)
         return is_stronger
 
-    def _begin(self, now: Moment) -> None:
+    def _begin(self, now: Observation) -> None:
         """Readings from before the evidence came cannot explain it away, so they are dropped."""
         self._forget(self._times != now.time)
         self._status.rows = self._status.place = 0
         self._seen[:] = 0 if now.strengths is None else np.fmax(now.strengths, 0)
         self._settle(self._conclusion(self._inspect(now), now), now)
 
-    def _go_on(self, now: Moment) -> None:
+    def _go_on(self, now: Observation) -> None:
         status, places = self._status, self._model.plan.place
         if status.wanted in now.readings:
             status.steps += 1
@@ -182,7 +182,7 @@ class Trips:
                 status.place = places[status.wanted]
         self._settle(self._conclusion(self._inspect(now), now), now)
 
-    def _review(self, now: Moment, at_once: bool) -> None:
+    def _review(self, now: Observation, at_once: bool) -> None:
         """Diagnose anew from what is at hand, since a fault shows more clearly as it goes on."""
         status = self._status
         if not at_once and status.rows % REVIEW_ROWS:
@@ -198,7 +198,7 @@ class Trips:
         else:
             self._settle(found, now)
 
-    def _is_news(self, found: int, probabilities: Floats, now: Moment) -> bool:
+    def _is_news(self, found: int, probabilities: Floats, now: Observation) -> bool:
         """Whether a review challenges the finding. The last rows of an alarm look healthy, so
         only strong evidence can take a fault's name away."""
         is_strong = now.strengths is not None and bool((now.strengths > STRONG).any())
@@ -208,13 +208,13 @@ class Trips:
         looks_healthy = likeliest(probabilities) == self._healthy and not self.unusual.any()
         return is_strong or not (found == UNKNOWN and looks_healthy)
 
-    def _settle(self, finding: int, now: Moment) -> None:
+    def _settle(self, finding: int, now: Observation) -> None:
         status = self._status
         status.finding, status.rival = finding, NOTHING
         status.rests_on_readings = finding != self._healthy and not now.is_alarm
         status.steps *= finding == UNDER_WAY
 
-    def _conclusion(self, inspection: Inspection, now: Moment) -> int:
+    def _conclusion(self, inspection: Inspection, now: Observation) -> int:
         """What an inspection has found. No reading explains the baseline's alarm away."""
         probabilities, has_read = inspection.probabilities, self._has_read()
         best, confidence = int(likeliest(probabilities)), probabilities.max()
@@ -233,7 +233,7 @@ class Trips:
         is_explained = has_read and not (is_odd or now.is_baseline_alarm)
         return UNKNOWN if is_unknown or (is_amiss and not is_explained) else self._healthy
 
-    def _inspect(self, now: Moment) -> Inspection:
+    def _inspect(self, now: Observation) -> Inspection:
         """From the sensors as they are now, and the readings that have not expired."""
         known = np.flatnonzero(self._model.monitored_ | ~np.isnan(self._times))
         values = np.where(self._model.monitored_, now.sensors, self.values)[known]

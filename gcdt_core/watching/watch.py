@@ -25,7 +25,7 @@ class Watch(NamedTuple):
     """Each row gets a score, of which more than 1 is evidence for an alarm.
 
     The score is the greater of the baseline's, which needs no faults to learn from, and that of
-    the likeliest known fault, which is its lead over health as a share of its limit.
+    the likeliest known fault, which is its *lead* (its log odds over health) over its limit.
     """
 
     sensors: Ints
@@ -96,7 +96,7 @@ def least_margin(alarm: AlarmFilter) -> np.float32:
     return -min(alarm.threshold / _CLEARING_ROWS, alarm.cap) if alarm.threshold > 1 else -alarm.cap
 
 
-def in_alarm(
+def filtered_alarms(
     alarm: AlarmFilter, scores: Float32s, samples: Int8s, memory: FilterMemory | None = None
 ) -> Bools:
     """The alarm filter's state after each sample. A score adds at most 1 towards its threshold."""

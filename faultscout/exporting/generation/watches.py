@@ -26,7 +26,7 @@ from gcdt_core.watching import trips
 from gcdt_core.watching import watch as watching
 from gcdt_core.watching.watch import Watch
 
-_SOURCES = ("lookout.c", "trips.c", "watch.c")
+_SOURCES = ("fault_detection.c", "trips.c", "watch.c")
 _CODE_BYTES, _STACK_BYTES, _FIXED_STATE_BYTES = 3250, 160, 80
 _INSPECTION_STACK_BYTES = 200
 _LOOPS_BYTES = 500  # with one sensor, a compiler folds its loops and tables away

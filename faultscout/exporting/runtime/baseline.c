@@ -205,7 +205,7 @@ static float model_follow(const model_view *at, int variable, float *mean, float
 
 /* Puts a view in any findings, for the variables where it is the worse. Returns the greatest of its
  * strengths and `strongest`. */
-static float model_weigh_view(
+static float model_update_view(
     const model_view *at, float *means, model_baseline_findings *findings, float strongest)
 {
     MODEL_EACH(variable) {
@@ -260,7 +260,7 @@ static float model_baseline_step(
         if (is_levels || MODEL_BASELINE_GAPS || baseline->streaks[0] > 2) {
             at.inputs = is_levels ? baseline->lags[0] : inputs;
             model_turn_to(&at, is_levels ? model_likeliest_mode(&at) : MODEL_BASELINE_MODES);
-            strongest = model_weigh_view(&at, baseline->means[at.view], findings, strongest);
+            strongest = model_update_view(&at, baseline->means[at.view], findings, strongest);
         }
     }
 #else
@@ -270,7 +270,7 @@ static float model_baseline_step(
     at.inputs = inputs;
     at.view = MODEL_LEVELS;
     model_turn_to(&at, model_likeliest_mode(&at));
-    strongest = model_weigh_view(&at, baseline->means[MODEL_LEVELS], findings, strongest);
+    strongest = model_update_view(&at, baseline->means[MODEL_LEVELS], findings, strongest);
 #endif
     MODEL_EACH(variable) {
         joint += baseline->means[MODEL_LEVELS][variable] * baseline->means[MODEL_LEVELS][variable];

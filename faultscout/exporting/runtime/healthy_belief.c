@@ -25,7 +25,7 @@ MODEL_OUT_OF_LINE static float model_examine(
         row[variable] = counts ? inspection->values[variable] : (model_real)model_nan();
     }
     model_baseline_start(&baseline);
-    return model_judge(&baseline, row, findings);
+    return model_score_row(&baseline, row, findings);
 }
 
 static void model_belief_conclude(model_inspection *inspection)

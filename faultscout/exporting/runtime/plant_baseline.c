@@ -3,7 +3,7 @@
  *   baseline_words      the word that it stands for, as a 0 or a 1; or -1 for a number
  */
 
-static float model_judge(
+static float model_score_row(
     model_baseline *baseline, const model_real *row, model_baseline_findings *findings)
 {
     model_real inputs[MODEL_BASELINE_SIZE];

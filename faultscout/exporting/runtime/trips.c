@@ -5,7 +5,7 @@
 #define MODEL_NOTHING (-1)
 
 /* Keeps the row's readings. Earlier ones expire, and are of no use with nothing amiss. */
-static void model_store_readings(model_trips *trips, const model_moment *now)
+static void model_store_readings(model_trips *trips, const model_observation *now)
 {
     MODEL_ROLLED for (int variable = 0; variable < MODEL_N_INPUTS; variable++) {
         model_real value = now->row[variable];
@@ -42,7 +42,7 @@ MODEL_OUT_OF_LINE static int model_survey(const model_trips *trips)
 }
 
 /* Whether this is new evidence. For a while after a trip begins, it is that trip's. */
-static int model_is_stronger(model_trips *trips, const model_moment *now)
+static int model_is_stronger(model_trips *trips, const model_observation *now)
 {
     int is_stronger = 0, is_settling;
 
@@ -63,7 +63,7 @@ static int model_is_stronger(model_trips *trips, const model_moment *now)
 }
 
 /* From the sensors as they are now, and the readings that have not expired. */
-static void model_inspect(model_watch *watch, const model_moment *now)
+static void model_inspect(model_watch *watch, const model_observation *now)
 {
     model_inspection *inspection = &watch->inspection;
 
@@ -77,19 +77,19 @@ static void model_inspect(model_watch *watch, const model_moment *now)
     inspection->here = watch->trips.place;
     inspection->limits.max_steps = MODEL_NO_LIMIT;
 #if MODEL_N_FOLLOWED
-    inspection->has_history = model_find_evidence(&watch->lookout.history, inspection->evidence);
+    inspection->has_history = model_find_evidence(&watch->detection.history, inspection->evidence);
 #endif
     model_believe_anew(inspection);
     model_choose(inspection);
 }
 
 /* What an inspection finds now. No reading explains the baseline's alarm away. */
-MODEL_OUT_OF_LINE static int model_conclusion(model_watch *watch, const model_moment *now)
+MODEL_OUT_OF_LINE static int model_conclusion(model_watch *watch, const model_observation *now)
 {
     const model_inspection *inspection = &watch->inspection;
     const model_limits *limits = &watch->limits;
     int readings = model_survey(&watch->trips), best, is_unknown, is_fault, is_sure;
-    int is_amiss = watch->lookout.is_alarm || readings & MODEL_ANY_UNUSUAL;
+    int is_amiss = watch->detection.is_alarm || readings & MODEL_ANY_UNUSUAL;
     int may_ask = limits->max_steps < 0 || watch->trips.steps < limits->max_steps;
     float confidence;
 
@@ -109,7 +109,7 @@ MODEL_OUT_OF_LINE static int model_conclusion(model_watch *watch, const model_mo
     if (is_fault && (is_sure || is_amiss)) {
         return confidence >= MODEL_LEAST_CONFIDENCE ? best : MODEL_UNKNOWN_CONDITION;
     }
-    is_amiss &= watch->lookout.baseline_filter.is_alarm || readings != MODEL_ANY_READ;
+    is_amiss &= watch->detection.baseline_filter.is_alarm || readings != MODEL_ANY_READ;
     return is_unknown || is_amiss ? MODEL_UNKNOWN_CONDITION : MODEL_HEALTHY;
 }
 
@@ -119,12 +119,12 @@ static void model_settle(model_watch *watch, int finding)
 
     trips->finding = finding;
     trips->rival = MODEL_NOTHING;
-    trips->rests_on_readings = finding != MODEL_HEALTHY && !watch->lookout.is_alarm;
+    trips->rests_on_readings = finding != MODEL_HEALTHY && !watch->detection.is_alarm;
     trips->steps = finding == MODEL_INSPECT ? trips->steps : 0;
 }
 
 /* Readings from before the evidence came cannot explain it away, so they are dropped. */
-MODEL_OUT_OF_LINE static void model_begin_trip(model_watch *watch, const model_moment *now)
+MODEL_OUT_OF_LINE static void model_begin_trip(model_watch *watch, const model_observation *now)
 {
     model_trips *trips = &watch->trips;
 
@@ -134,14 +134,14 @@ MODEL_OUT_OF_LINE static void model_begin_trip(model_watch *watch, const model_m
         }
     }
     MODEL_ROLLED for (int place = 0; place < MODEL_BASELINE_SIZE + MODEL_N_LEADS; place++) {
-        int is_judged = now->is_new && now->strengths[place] > 0.0f;
-        trips->seen[place] = is_judged ? now->strengths[place] : 0.0f;
+        int is_scored = now->is_new && now->strengths[place] > 0.0f;
+        trips->seen[place] = is_scored ? now->strengths[place] : 0.0f;
     }
     trips->rows = trips->place = 0;
     model_settle(watch, model_conclusion(watch, now));
 }
 
-static void model_go_on(model_watch *watch, const model_moment *now)
+static void model_go_on(model_watch *watch, const model_observation *now)
 {
     model_trips *trips = &watch->trips;
 
@@ -155,7 +155,7 @@ static void model_go_on(model_watch *watch, const model_moment *now)
 
 /* Whether a review challenges the finding. The last rows of an alarm look healthy, so only
  * strong evidence can take a fault's name away. */
-static int model_is_news(const model_watch *watch, const model_moment *now, int found)
+static int model_is_news(const model_watch *watch, const model_observation *now, int found)
 {
     int finding = (int)watch->trips.finding, is_strong = 0;
 
@@ -172,7 +172,7 @@ static int model_is_news(const model_watch *watch, const model_moment *now, int 
 }
 
 /* Diagnoses anew from what is at hand, since a fault shows more clearly as it goes on. */
-static void model_review(model_watch *watch, const model_moment *now, int at_once)
+static void model_review(model_watch *watch, const model_observation *now, int at_once)
 {
     int found = model_conclusion(watch, now);
 
@@ -187,10 +187,10 @@ static void model_review(model_watch *watch, const model_moment *now, int at_onc
     }
 }
 
-static void model_take_moment(model_watch *watch, const model_moment *now)
+static void model_take_observation(model_watch *watch, const model_observation *now)
 {
     model_trips *trips = &watch->trips;
-    int is_alarm = watch->lookout.is_alarm, is_round = now->has_readings && !trips->was_read;
+    int is_alarm = watch->detection.is_alarm, is_round = now->has_readings && !trips->was_read;
     int at_once = is_round || (now->is_new && MODEL_WATCH_STEP <= 0.0f), is_stronger, readings;
 
     if (!is_alarm && !trips->rests_on_readings && trips->finding != MODEL_INSPECT) {
@@ -209,7 +209,7 @@ static void model_take_moment(model_watch *watch, const model_moment *now)
         }
     } else if ((is_stronger && is_alarm) || (trips->rests_on_readings && !readings)) {
         model_begin_trip(watch, now);
-    } else if (trips->finding == MODEL_HEALTHY && watch->lookout.baseline_filter.is_alarm) {
+    } else if (trips->finding == MODEL_HEALTHY && watch->detection.baseline_filter.is_alarm) {
         model_settle(watch, MODEL_UNKNOWN_CONDITION);
     } else if (at_once || (now->is_new && trips->rows % MODEL_REVIEW_ROWS == 0)) {
         model_review(watch, now, at_once);

@@ -12,11 +12,11 @@ typedef struct {
 #if MODEL_N_FOLLOWED
     model_history history;
 #endif
-    float behind, unjudged; /* seconds since a row last moved the clock, and last was new */
+    float behind, unscored; /* seconds since a row last moved the clock, and last was new */
     model_alarm_filter filter, baseline_filter; /* of all the evidence, and of the baseline's */
     int32_t suspect;
     uint8_t has_begun, is_alarm, steady;
-} model_lookout;
+} model_detection;
 
 /* What it knows of the robot's trips. */
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
 /* All that the watch keeps between rows. It holds no pointers, so a copy of its bytes resumes it.
  * Leave its fields alone. */
 typedef struct {
-    model_lookout lookout;
+    model_detection detection;
     model_trips trips;
     model_limits limits;
     model_inspection inspection; /* only room to work in */

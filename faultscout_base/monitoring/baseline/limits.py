@@ -1,8 +1,9 @@
 """Alarm limits, from the residuals of healthy rows that the fit had not seen.
 
-There are five tests: each view's residuals in one row, their running means, and the joint shift
-of all levels. Each gets a fifth of the false alarms allowed. Within a test, every variable has its
-own scale, and one factor for all of them is read from the tail of the worst variable.
+The record is cross-validated in consecutive blocks, here called stretches.
+There are five tests: each view's residuals in one row (Shewhart), their running means (EWMA),
+and the joint shift of all levels. Each gets a fifth of the false alarms allowed. Within a test,
+every variable has its own scale, and one factor for all of them is read from the tail of the worst.
 """
 
 import math

@@ -29,7 +29,7 @@ def examine(baseline: Baseline, values: Any) -> TableFindings:
     return replay(baseline, rows, runs=np.arange(len(rows)))
 
 
-def worth_reading(baseline: Baseline, findings: Findings) -> Floats:
+def explained_shares(baseline: Baseline, findings: Findings) -> Floats:
     """How well each unread variable would confirm and locate an alarm, from 0 to 1.
 
     It is the share of a suspect's unexplained variance that the variable would explain (their

@@ -16,7 +16,7 @@ from faultscout_base.monitoring.baseline.residuals import (
 )
 
 MEMORY_ROWS = 32
-"""The span of the running means, which are exponential."""
+"""The span of the running means, which are exponentially weighted (EWMA)."""
 WEIGHT = np.float32(1 / MEMORY_ROWS)
 HIGHEST_MEAN = np.float32(1.5)
 """A running mean stops at this many times its limit, so that an alarm ends soon after its fault."""
@@ -40,7 +40,7 @@ class Memory(NamedTuple):
         The latest levels.
     means : ndarray of shape (2, variables)
         Running means, as shares of their limits: of the levels' residuals, which shows a shift, and
-        of the size of the innovations' residuals, which shows unrest.
+        of the size of the innovations' residuals, which shows a rise in variance.
     time : ndarray of shape (1,)
         Of the latest row.
     """
@@ -83,8 +83,8 @@ def take_row(
         work.inputs[LEVELS, variable] = level
         work.inputs[DYNAMICS, variable] = _innovation(baseline, memory, variable, level)
     out[:] = NAN
-    _weigh_view(baseline, memory, work, LEVELS, out)
-    _weigh_view(baseline, memory, work, DYNAMICS, out)
+    _update_view(baseline, memory, work, LEVELS, out)
+    _update_view(baseline, memory, work, DYNAMICS, out)
     return _score(baseline, memory, out[0])
 
 
@@ -120,7 +120,7 @@ def _innovation(baseline: Baseline, memory: Memory, variable: int, level: np.flo
 
 
 @kernel(inline=True, allocates=False)
-def _weigh_view(
+def _update_view(
     baseline: Baseline, memory: Memory, work: Workspace, view: int, out: Float32s
 ) -> None:
     """Update one view's running means, and put it in `out` for the variables where it is worse.

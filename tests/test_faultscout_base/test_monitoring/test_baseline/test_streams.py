@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from faultscout_base.checks import InputError
-from faultscout_base.monitoring.baseline import Tracker, examine, replay, worth_reading
+from faultscout_base.monitoring.baseline import Tracker, examine, explained_shares, replay
 from faultscout_base.monitoring.baseline.tracking import empty_memory
 
 from .plants import (
@@ -129,7 +129,7 @@ def test_a_wild_reading_is_an_alarm_that_passes():
 def test_the_readings_worth_taking_are_those_tied_to_the_suspect():
     baseline, row = switching_baseline(), np.array([1, 25, np.nan, np.nan, np.nan, 1.4])
     found = examine(baseline, [row]).findings(0)
-    worth = worth_reading(baseline, found)
+    worth = explained_shares(baseline, found)
     assert found.score > 1
     assert min(worth[PRESSURE], worth[POWER]) > 0.5 > 0.05 > worth[WARMING]
     assert not worth[~np.isnan(row)].any()

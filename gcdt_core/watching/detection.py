@@ -1,6 +1,6 @@
-"""One stream of a plant's rows, through the sensor checks, the baseline and the alarm filter.
+"""Fault detection: a plant's rows, through the sensor checks, the baseline and the alarm filter.
 
-`exporting/runtime/lookout.c` mirrors this file.
+`exporting/runtime/fault_detection.c` mirrors this file.
 """
 
 from collections.abc import Callable
@@ -14,27 +14,29 @@ from faultscout_base.monitoring import alarms, outcomes, sensor_checks
 from faultscout_base.monitoring.baseline import TableFindings, Tracker
 from faultscout_base.monitoring.sensor_checks import SensorLimits, SensorMemory
 from faultscout_base.monitoring.sensor_reports import Finding, take_findings
-from gcdt_core.watching.watch import WARM_UP_ROWS, Watch, in_alarm
+from gcdt_core.watching.watch import WARM_UP_ROWS, Watch, filtered_alarms
 
-# A *sight* is how well the sensors show the plant after a row. These run from best to worst.
-CLEAR = 0
-DOUBTFUL = 1
+# The data quality of the sensors after a row, from best to worst.
+GOOD = 0
+UNCERTAIN = 1
 """The stream has only just begun, or a sensor may be about to fail."""
 RESTING = 2
-PARTLY_BLIND = 3
-BLIND = 4
+"""A sensor has stood at zero or at its limit unusually long."""
+PARTLY_BAD = 3
+BAD = 4
+"""Every sensor has failed."""
 
 
-class Sightings(NamedTuple):
-    """What a lookout makes of a block of rows."""
+class Detections(NamedTuple):
+    """What `FaultDetection` makes of a block of rows."""
 
     times: Floats
     """(rows,) as given; or, for a watch with no clock, how many rows have gone by."""
     n_late: int
     is_new: Bools
     """(rows,) whether any sensor had a new value that was believed."""
-    sights: Int8s
-    """(rows,) from CLEAR to BLIND."""
+    qualities: Int8s
+    """(rows,) from GOOD to BAD."""
     held: Floats
     """(rows, variables) each sensor's latest value. NaN if it is not believed, or is no sensor."""
     is_alarm: Bools
@@ -42,7 +44,7 @@ class Sightings(NamedTuple):
     """(rows,) whether the baseline alone is in alarm, as it would be with no labelled faults."""
     failures: dict[int, tuple[Finding, ...]]
     """The sensors to report, from each row at which that changes."""
-    judged: TableFindings
+    baseline: TableFindings
     """The baseline's view of the rows that are new."""
     fault_scores: Float32s
     """(new rows, classes)"""
@@ -64,12 +66,12 @@ class _Block(NamedTuple):
     fresh: Floats
     """(rows, sensors) those that are not believed become NaN."""
     believed: Floats
-    sights: Int8s
+    qualities: Int8s
     samples: Int8s
     """(rows,) outcomes for the alarm filter."""
 
 
-class Lookout:
+class FaultDetection:
     """Follows the installed sensors of one run, in constant memory.
 
     `score_faults` takes (rows, variables) of held values, and gives each class's
@@ -86,7 +88,7 @@ class Lookout:
 
     @property
     def memory(self) -> list[np.ndarray]:
-        """Every array that is kept between rows. Writing into them restores a saved lookout."""
+        """Every array that is kept between rows. Writing into them restores a saved one."""
         filters = *self._filter, *self._baseline_filter
         return [*self._clock, *self._sensors, *self._tracker.memory, *filters]
 
@@ -94,7 +96,7 @@ class Lookout:
         """The sensors to report now."""
         return take_findings(self._watch.checks, self._sensors)
 
-    def take(self, times: Floats, rows: Floats, has_arrived: Bools) -> Sightings:
+    def take(self, times: Floats, rows: Floats, has_arrived: Bools) -> Detections:
         """Take (rows, variables), with NaN where there is no value, and where readings arrived.
 
         A row with readings and no sensor's value is no sign that the sensors have fallen silent,
@@ -102,13 +104,13 @@ class Lookout:
         """
         watch, sensors = self._watch, self._watch.sensors
         fresh, believed = np.take(rows, sensors, axis=1), np.empty((len(rows), len(sensors)))
-        sights, samples = np.empty((2, len(rows)), np.int8)
+        qualities, samples = np.empty((2, len(rows)), np.int8)
         is_empty = np.isnan(fresh).all(axis=1)
         is_aside = has_arrived.any(axis=1) & is_empty
         if not watch.step:
             times = np.nan_to_num(self._clock.latest) + np.cumsum(~is_aside)
         graces = np.where(is_aside, float(watch.lifetime), 0.0)
-        whole = _Block(times, graces, fresh, believed, sights, samples)
+        whole = _Block(times, graces, fresh, believed, qualities, samples)
         failures, done = {}, 0
         while done < len(rows):
             block = _Block._make(part[done:] for part in whole)
@@ -121,22 +123,24 @@ class Lookout:
         held[:, sensors] = believed
         new_rows = rows[is_new]
         new_rows[:, sensors] = fresh[is_new]
-        judged = self._tracker.take(watch.baseline.inputs(new_rows), times=times[is_new])
+        findings = self._tracker.take(watch.baseline.inputs(new_rows), times=times[is_new])
         fault_scores = self._score_faults(held[is_new])
-        scores = np.fmax(judged.scores, fault_scores.max(axis=1, initial=0))
-        is_baseline_alarm = in_alarm(watch.alarm, judged.scores, samples, self._baseline_filter)
-        is_alarm = in_alarm(watch.alarm, scores, samples, self._filter) | is_baseline_alarm
+        scores = np.fmax(findings.scores, fault_scores.max(axis=1, initial=0))
+        is_baseline_alarm = filtered_alarms(
+            watch.alarm, findings.scores, samples, self._baseline_filter
+        )
+        is_alarm = filtered_alarms(watch.alarm, scores, samples, self._filter) | is_baseline_alarm
         n_late = int(np.sum((samples == outcomes.DROPPED) & ~is_empty))
-        return Sightings(
+        return Detections(
             times,
             n_late,
             is_new,
-            sights,
+            qualities,
             held,
             is_alarm,
             is_baseline_alarm,
             failures,
-            judged,
+            findings,
             fault_scores,
         )
 
@@ -154,19 +158,19 @@ def _screen_rows(
 
     After a gap or a failure, no row can clear an alarm until `recovery` rows have gone by.
     """
-    times, graces, fresh, believed, sights, samples = block
+    times, graces, fresh, believed, qualities, samples = block
     for row in range(len(times)):
         elapsed = _advance(limits, memory, clock, times[row], graces[row], fresh[row])
         for sensor in range(len(jumps)):
             believed[row, sensor] = memory.held[sensor]
         _, had_gap, _ = sensor_checks.check_sample(limits, memory, elapsed, fresh[row])
-        _excuse_collapses(limits, jumps, memory, believed[row])
-        sight, is_new = _believe(memory, fresh[row], believed[row])
+        _accept_noise_about_zero(limits, jumps, memory, believed[row])
+        quality, is_new = _blank_bad_values(memory, fresh[row], believed[row])
         is_new = is_new and bool(elapsed > 0)
-        steady = 0 if had_gap or sight >= PARTLY_BLIND else clock.steady[0]
+        steady = 0 if had_gap or quality >= PARTLY_BAD else clock.steady[0]
         clock.steady[0] = min(steady + is_new, recovery)
-        sights[row] = max(sight, DOUBTFUL if clock.steady[0] < WARM_UP_ROWS else CLEAR)
-        is_complete = sight == CLEAR and clock.steady[0] >= recovery
+        qualities[row] = max(quality, UNCERTAIN if clock.steady[0] < WARM_UP_ROWS else GOOD)
+        is_complete = quality == GOOD and clock.steady[0] >= recovery
         outcome = outcomes.COMPLETE if is_complete else outcomes.PARTIAL
         samples[row] = outcome if is_new else outcomes.PENDING if elapsed else outcomes.DROPPED
         if memory.has_news[0]:
@@ -202,7 +206,7 @@ def _advance(
 
 
 @kernel(inline=True, allocates=False)
-def _excuse_collapses(
+def _accept_noise_about_zero(
     limits: SensorLimits, jumps: Float32s, memory: SensorMemory, before: Floats
 ) -> None:
     """Clear the wrong-scale strikes of a sensor that has fallen to noise about zero.
@@ -218,9 +222,9 @@ def _excuse_collapses(
 
 
 @kernel(inline=True, allocates=False)
-def _believe(memory: SensorMemory, fresh: Floats, believed: Floats) -> tuple[int, bool]:
-    """Blank what is not to be believed. Returns the sight, and whether any value is left."""
-    sight, n_failed, is_new = CLEAR, 0, False
+def _blank_bad_values(memory: SensorMemory, fresh: Floats, believed: Floats) -> tuple[int, bool]:
+    """Blank what is not to be believed. Returns the quality, and whether any value is left."""
+    quality, n_failed, is_new = GOOD, 0, False
     for sensor in range(len(fresh)):
         status = memory.statuses[sensor]
         has_failed = status >= sensor_checks.SILENT
@@ -230,7 +234,7 @@ def _believe(memory: SensorMemory, fresh: Floats, believed: Floats) -> tuple[int
         is_new |= not np.isnan(fresh[sensor])
         n_failed += has_failed
         is_resting = status == sensor_checks.RESTING
-        sight = max(
-            sight, PARTLY_BLIND if has_failed else RESTING if is_resting else int(is_doubted)
+        quality = max(
+            quality, PARTLY_BAD if has_failed else RESTING if is_resting else int(is_doubted)
         )
-    return BLIND if n_failed == len(fresh) else sight, is_new
+    return BAD if n_failed == len(fresh) else quality, is_new

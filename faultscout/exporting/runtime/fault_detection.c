@@ -1,23 +1,24 @@
-/* Following the installed sensors, step for step as in gcdt_core.watching.lookout. The tables:
+/* Following the installed sensors, step for step as in gcdt_core.watching.detection. The tables:
  *   sensors      the variable that each channel of the sensor checks stands for
  *   jumps        for each, the largest usual step between readings, as a share of the reading
  *   lead_limits  for each class, the log odds over health that healthy rows stay under
  */
 
 /* How well the sensors show the plant after a row, from best to worst. */
-enum { MODEL_CLEAR, MODEL_DOUBTFUL, MODEL_RESTING, MODEL_PARTLY_BLIND, MODEL_BLIND };
+enum { MODEL_GOOD, MODEL_UNCERTAIN, MODEL_RESTING, MODEL_PARTLY_BAD, MODEL_BAD };
 
-/* What the lookout makes of one row. */
+/* What fault detection makes of one row. */
 typedef struct {
     const model_real *row;
     model_real held[MODEL_N_INPUTS]; /* each sensor's latest value; NaN if it is not believed */
     float strengths[MODEL_BASELINE_SIZE + MODEL_N_LEADS]; /* if it is new */
     float seconds;
-    int sight, is_new, has_readings, is_complete;
-} model_moment;
+    int quality, is_new, has_readings, is_complete;
+} model_observation;
 
 /* Moves the clock on, and returns by how much. A row that is a little late brings nothing new. */
-static float model_advance(model_lookout *lookout, model_moment *now, const model_real *values)
+static float model_advance(
+    model_detection *detection, model_observation *now, const model_real *values)
 {
     int is_empty = 1, is_far_back = 1, is_aside;
     float elapsed;
@@ -27,24 +28,24 @@ static float model_advance(model_lookout *lookout, model_moment *now, const mode
     }
     is_aside = is_empty && now->has_readings;
     now->seconds = MODEL_WATCH_STEP > 0.0f ? now->seconds : (float)!is_aside;
-    elapsed = lookout->behind += now->seconds;
-    lookout->unjudged += now->seconds;
+    elapsed = detection->behind += now->seconds;
+    detection->unscored += now->seconds;
     MODEL_ROLLED for (int sensor = 0; sensor < MODEL_N_CHECKED; sensor++) {
         is_far_back &= elapsed < -model_check_patience[sensor];
     }
-    if (!is_empty && (is_far_back || !lookout->has_begun)) {
-        model_forget_readings(&lookout->checks);
+    if (!is_empty && (is_far_back || !detection->has_begun)) {
+        model_forget_readings(&detection->checks);
         elapsed = 1.0f;
-    } else if (!lookout->has_begun || elapsed <= (is_aside ? MODEL_LIFETIME : 0.0f)) {
+    } else if (!detection->has_begun || elapsed <= (is_aside ? MODEL_LIFETIME : 0.0f)) {
         return 0.0f;
     }
-    lookout->has_begun = 1;
-    lookout->behind = 0.0f;
+    detection->has_begun = 1;
+    detection->behind = 0.0f;
     return elapsed;
 }
 
 /* Another unit keeps a sensor's noise in proportion. Noise about zero does not, and is real. */
-static void model_excuse_collapse(model_sensor_memory *checks, int sensor, float before)
+static void model_accept_noise_about_zero(model_sensor_memory *checks, int sensor, float before)
 {
     float value = (float)checks->held[sensor], floor = model_check_floor[sensor];
     float size = MODEL_ABSOLUTE(value), step = MODEL_ABSOLUTE(value - before);
@@ -56,9 +57,9 @@ static void model_excuse_collapse(model_sensor_memory *checks, int sensor, float
 }
 
 /* Runs the sensor checks. `fresh` becomes the row without the values that are not believed. */
-static void model_screen(model_lookout *lookout, model_moment *now, model_real *fresh)
+static void model_screen(model_detection *detection, model_observation *now, model_real *fresh)
 {
-    model_sensor_memory *checks = &lookout->checks;
+    model_sensor_memory *checks = &detection->checks;
     model_real values[MODEL_N_CHECKED];
     float before[MODEL_N_CHECKED];
     int n_failed = 0, had_gap;
@@ -68,17 +69,17 @@ static void model_screen(model_lookout *lookout, model_moment *now, model_real *
         values[sensor] = now->row[model_sensors[sensor]];
         before[sensor] = (float)checks->held[sensor];
     }
-    elapsed = model_advance(lookout, now, values);
+    elapsed = model_advance(detection, now, values);
     had_gap = model_check_sample(checks, elapsed, values) & MODEL_HAD_GAP;
-    now->sight = MODEL_CLEAR;
+    now->quality = MODEL_GOOD;
     now->is_new = 0;
     MODEL_ROLLED for (int sensor = 0; sensor < MODEL_N_CHECKED; sensor++) {
         int variable = (int)model_sensors[sensor], status = checks->statuses[sensor];
-        int has_failed = status >= MODEL_SENSOR_SILENT, is_doubted, sight;
+        int has_failed = status >= MODEL_SENSOR_SILENT, is_doubted, quality;
 
-        model_excuse_collapse(checks, sensor, before[sensor]);
+        model_accept_noise_about_zero(checks, sensor, before[sensor]);
         is_doubted = status == MODEL_SENSOR_SUSPECT || checks->strikes[sensor];
-        sight = status == MODEL_SENSOR_RESTING ? MODEL_RESTING : is_doubted;
+        quality = status == MODEL_SENSOR_RESTING ? MODEL_RESTING : is_doubted;
         fresh[variable] = (model_real)model_nan();
         if (!has_failed && !is_doubted) {
             now->held[variable] = checks->held[sensor];
@@ -88,35 +89,35 @@ static void model_screen(model_lookout *lookout, model_moment *now, model_real *
             }
         }
         n_failed += has_failed;
-        now->sight = sight > now->sight ? sight : now->sight;
+        now->quality = quality > now->quality ? quality : now->quality;
     }
     if (n_failed) {
-        now->sight = n_failed == MODEL_N_CHECKED ? MODEL_BLIND : MODEL_PARTLY_BLIND;
+        now->quality = n_failed == MODEL_N_CHECKED ? MODEL_BAD : MODEL_PARTLY_BAD;
     }
     if (had_gap || n_failed) {
-        lookout->steady = 0;
+        detection->steady = 0;
     }
-    if (now->is_new && lookout->steady < MODEL_RECOVERY_ROWS) {
-        lookout->steady++;
+    if (now->is_new && detection->steady < MODEL_RECOVERY_ROWS) {
+        detection->steady++;
     }
-    now->is_complete = now->sight == MODEL_CLEAR && lookout->steady >= MODEL_RECOVERY_ROWS;
-    if (now->sight == MODEL_CLEAR && lookout->steady < MODEL_WARM_UP_ROWS) {
-        now->sight = MODEL_DOUBTFUL;
+    now->is_complete = now->quality == MODEL_GOOD && detection->steady >= MODEL_RECOVERY_ROWS;
+    if (now->quality == MODEL_GOOD && detection->steady < MODEL_WARM_UP_ROWS) {
+        now->quality = MODEL_UNCERTAIN;
     }
 }
 
 /* The baseline's score of a new row. It also carries the history on. */
 MODEL_OUT_OF_LINE static float model_score_health(
-    model_lookout *lookout, model_moment *now, model_real *fresh)
+    model_detection *detection, model_observation *now, model_real *fresh)
 {
     model_baseline_findings findings;
-    float score, wait = MODEL_ABSOLUTE(lookout->unjudged);
+    float score, wait = MODEL_ABSOLUTE(detection->unscored);
 
     if (MODEL_BASELINE_LONGEST_STEP > 0.0f && wait > MODEL_BASELINE_LONGEST_STEP) {
-        model_baseline_start(&lookout->baseline);
+        model_baseline_start(&detection->baseline);
     }
-    score = model_judge(&lookout->baseline, fresh, &findings);
-    lookout->suspect = model_chief_suspect(&findings);
+    score = model_score_row(&detection->baseline, fresh, &findings);
+    detection->suspect = model_chief_suspect(&findings);
     MODEL_EACH(input) {
         now->strengths[input] = findings.strengths[input];
     }
@@ -125,13 +126,13 @@ MODEL_OUT_OF_LINE static float model_score_health(
         model_real value = now->row[variable];
         fresh[variable] = model_is_nan(value) ? value : now->held[variable];
     }
-    model_history_step(&lookout->history, fresh, lookout->unjudged);
+    model_history_step(&detection->history, fresh, detection->unscored);
 #endif
-    lookout->unjudged = 0.0f;
+    detection->unscored = 0.0f;
     return score;
 }
 
-static void model_start_without_request(model_inspection *inspection, const model_moment *now)
+static void model_start_without_request(model_inspection *inspection, const model_observation *now)
 {
     model_limits limits;
 
@@ -141,7 +142,7 @@ static void model_start_without_request(model_inspection *inspection, const mode
 }
 
 /* The greatest of the classes' leads over health, as a share of its limit. */
-static float model_score_faults(model_inspection *inspection, model_moment *now)
+static float model_score_faults(model_inspection *inspection, model_observation *now)
 {
     float score = 0.0f;
 #if MODEL_N_LEADS
@@ -179,9 +180,9 @@ MODEL_OUT_OF_LINE static void model_filter(model_alarm_filter *filter, float sco
     }
 }
 
-static void model_look(model_watch *watch, model_moment *now)
+static void model_detect(model_watch *watch, model_observation *now)
 {
-    model_lookout *lookout = &watch->lookout;
+    model_detection *detection = &watch->detection;
     model_real fresh[MODEL_N_INPUTS];
 
     now->has_readings = 0;
@@ -191,12 +192,12 @@ static void model_look(model_watch *watch, model_moment *now)
         fresh[variable] = model_is_sentinel(variable, value) ? now->held[variable] : value;
         now->has_readings |= !model_monitored[variable] && !model_is_nan(value);
     }
-    model_screen(lookout, now, fresh);
+    model_screen(detection, now, fresh);
     if (now->is_new) {
-        float health = model_score_health(lookout, now, fresh);
+        float health = model_score_health(detection, now, fresh);
         float faults = model_score_faults(&watch->inspection, now);
-        model_filter(&lookout->baseline_filter, health, now->is_complete);
-        model_filter(&lookout->filter, health > faults ? health : faults, now->is_complete);
-        lookout->is_alarm = lookout->filter.is_alarm | lookout->baseline_filter.is_alarm;
+        model_filter(&detection->baseline_filter, health, now->is_complete);
+        model_filter(&detection->filter, health > faults ? health : faults, now->is_complete);
+        detection->is_alarm = detection->filter.is_alarm | detection->baseline_filter.is_alarm;
     }
 }
