@@ -1,6 +1,6 @@
 """The healthy baseline beside PCA, an isolation forest and PyOD, for quality and for speed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,7 +70,7 @@ def _compare(bench: Bench, task: Task, peers: dict[str, Callable[[Floats], Score
             bench.record(f"{name}, {peer}, {kind} rows at its own limit", share, "%")
         if best >= found - _AS_GOOD:
             as_good.append(peer)
-    jobs = {
+    jobs: dict[str, tuple[Callable[[], object], Mapping[str, Callable[[Floats], Any]], Floats]] = {
         "one row": (partial(Tracker(baseline).step, test[0]), scorers, test[:1]),
         f"{len(test):,} rows": (partial(replay, baseline, *task.test), scorers, test),
         "fit": (partial(fit_baseline, *task.healthy), peers, task.healthy.values),

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -172,11 +173,10 @@ class Monitor:
         if not hasattr(values, "keys"):
             return values
         model, keys = self._model, list(values.keys())
-        index, row = NameIndex(map(str, keys)), []
-        for variable, key in enumerate(model.plan.keys):
-            found = index.matches(str(key))
-            value = values[keys[found[0]]] if found else None
-            row.append(model.as_reading(variable, value) if isinstance(value, str) else value)
+        row = [np.nan] * model.n_features_in_
+        for variable, place in _places(tuple(map(str, keys)), tuple(model.plan.keys)):
+            value = values[keys[place]]
+            row[variable] = model.as_reading(variable, value) if isinstance(value, str) else value
         return checks.as_floats(row, "values")
 
     def _score_faults(self, held: Floats) -> Float32s:
@@ -240,3 +240,11 @@ class Monitor:
             finding: np.append(np.flatnonzero(is_change | marked), len(rows))
             for finding, marked in marks.items()
         }
+
+
+@lru_cache(maxsize=64)
+def _places(given: tuple[str, ...], keys: tuple[int | str, ...]) -> list[tuple[int, int]]:
+    """Each variable that is among the `given` names, with its place there."""
+    index = NameIndex(given)
+    found = [index.matches(str(key)) for key in keys]
+    return [(variable, places[0]) for variable, places in enumerate(found) if places]

@@ -23,7 +23,8 @@ _FEW_READINGS = 8
 _WANDER = 10
 """A level with only this many independent residuals has not shown how far it wanders, and has its
 lasting limit doubled."""
-_BATCHES = 6
+_BATCHES, _PLAINLY_MORE = 6, 3
+"""So few batch means are a rough guide, so they count only where they show this many times more."""
 _UNLIKE = 1.3
 """A stretch is unlike the rest if its levels have shifted this many times as far as the median
 stretch's, and as `_USUAL_SHIFT` standard deviations."""
@@ -119,9 +120,9 @@ def _correlation_rows(residuals: Floats) -> Floats:
     correlations = np.sum(known[1:] * known[:-1], axis=0) / squares
     mean_squares = np.mean(block_means(known, _BATCHES) ** 2, axis=0)
     by_batches = n_rows / _BATCHES * mean_squares / (squares / n_rows)
-    return np.maximum((1 + correlations) / (1 - correlations), by_batches).clip(
-        max=n_rows / _WANDER
-    )
+    first_order = (1 + correlations) / (1 - correlations)
+    rows = np.where(by_batches > _PLAINLY_MORE * first_order, by_batches, first_order)
+    return rows.clip(max=n_rows / _WANDER)
 
 
 def _upper_quantile(scores: Floats, share: float) -> float:

@@ -134,7 +134,9 @@ def _update_view(
         residual = pull / precision / baseline.gains[variable]
         limit, mean = baseline.lasting_limits[view, variable], memory.means[view, variable]
         widened = _widened(limit, precision / baseline.usual_precisions[gaussian, variable])
-        latest = _clip(share if view == LEVELS else abs(share), ONE) / widened
+        latest = _clip(share if view == LEVELS else abs(share), ONE) / (
+            widened if limit > 0 else ONE
+        )
         moved = _clip(mean + WEIGHT * (latest - mean), HIGHEST_MEAN)
         is_known = precision > 0
         memory.means[view, variable] = mean = moved if is_known & (limit > 0) else mean
