@@ -11,11 +11,6 @@ def filled_forward(rows: Floats) -> Floats:
     return np.nan_to_num(np.take_along_axis(rows, np.maximum.accumulate(latest), axis=0))
 
 
-def block_means(rows: Floats, n_blocks: int) -> Floats:
-    """(blocks, columns) the means of consecutive blocks of nearly equal length."""
-    return np.array([block.mean(axis=0) for block in np.array_split(rows, n_blocks)])
-
-
 def every_nth_block(n_rows: int, block_rows: int, stride: int) -> Bools:
     """Mark every `stride`-th block of rows: a sample from all over a record that keeps its flow.
 

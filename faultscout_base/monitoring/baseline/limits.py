@@ -15,7 +15,6 @@ from faultscout_base.arrays import Bools, Float32s, Floats, Ints
 from faultscout_base.jit.kernels import kernel
 from faultscout_base.monitoring.baseline.model import DYNAMICS, LEVELS, Support
 from faultscout_base.monitoring.baseline.tracking import MEMORY_ROWS, WEIGHT
-from faultscout_base.series import block_means
 
 _N_TESTS = 5
 _FEW_READINGS = 8
@@ -23,8 +22,6 @@ _FEW_READINGS = 8
 _WANDER = 10
 """A level with only this many independent residuals has not shown how far it wanders, and has its
 lasting limit doubled."""
-_BATCHES, _PLAINLY_MORE = 6, 3
-"""So few batch means are a rough guide, so they count only where they show this many times more."""
 _UNLIKE = 1.3
 """A stretch is unlike the rest if its levels have shifted this many times as far as the median
 stretch's, and as `_USUAL_SHIFT` standard deviations."""
@@ -70,7 +67,7 @@ def set_limits(
     lasting = margin * np.array(
         [_lasting_limits(shifts, _LEAST_SHIFT, share), _lasting_limits(sizes, _LEAST_SIZE, share)]
     )
-    lasting[LEVELS] *= 1 + _WANDER * _correlation_rows(clipped[LEVELS]) / len(starts)
+    lasting[LEVELS] *= 1 + _WANDER * _correlation_rows(clipped[LEVELS], starts) / len(starts)
     joint = np.linalg.norm(shifts / lasting[LEVELS], axis=1)
     joint_limit = max(margin * _upper_quantile(joint, share), _LEAST_JOINT)
 
@@ -110,19 +107,17 @@ def _lasting_limits(means: Floats, least: float, share: float) -> Floats:
     return scales * max(_upper_quantile((means / scales).max(axis=1), share), 1)
 
 
-def _correlation_rows(residuals: Floats) -> Floats:
+def _correlation_rows(residuals: Floats, starts: Bools) -> Floats:
     """How many neighbouring rows are worth one independent residual.
 
-    A first-order model misses a slow wander under fast noise, which batch means show.
+    A first-order model misses an offset that lasts a whole run, which the runs' totals show.
     """
     known = np.nan_to_num(residuals)
-    squares, n_rows = np.sum(known**2, axis=0) + 1, len(known)
+    squares = np.sum(known**2, axis=0) + 1
     correlations = np.sum(known[1:] * known[:-1], axis=0) / squares
-    mean_squares = np.mean(block_means(known, _BATCHES) ** 2, axis=0)
-    by_batches = n_rows / _BATCHES * mean_squares / (squares / n_rows)
+    by_runs = np.sum(np.add.reduceat(known, np.flatnonzero(starts)) ** 2, axis=0) / squares
     first_order = (1 + correlations) / (1 - correlations)
-    rows = np.where(by_batches > _PLAINLY_MORE * first_order, by_batches, first_order)
-    return rows.clip(max=n_rows / _WANDER)
+    return np.maximum(first_order, by_runs).clip(max=len(known) / _WANDER)
 
 
 def _upper_quantile(scores: Floats, share: float) -> float:

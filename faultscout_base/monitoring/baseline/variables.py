@@ -6,7 +6,7 @@ import numpy as np
 
 from faultscout_base.arrays import Bools, Floats
 from faultscout_base.monitoring.baseline.model import N_LAGS
-from faultscout_base.series import block_means, filled_forward
+from faultscout_base.series import filled_forward
 
 FEWEST_READINGS = 5
 _LEAST_VARIANCE = 0.003
@@ -92,7 +92,7 @@ def _drifts(levels: Floats) -> Floats:
     speed. A variable does not drift if it follows those that do not, or the way the plant is run.
     """
     filled = filled_forward(levels) * (np.isnan(levels).mean(axis=0) < 0.5)
-    means = block_means(filled, _BLOCKS)
+    means = _block_means(filled, _BLOCKS)
     changes, block_rows = np.diff(means, axis=0), len(levels) / _BLOCKS
     speeds = np.median(np.abs(changes), axis=0) / block_rows
     drifts = (
@@ -116,10 +116,15 @@ def _is_operated(levels: Floats) -> Bools:
     """
     steps = np.abs(np.diff(levels, axis=0))
     is_set_point = (np.mean(steps > 0, axis=0) < _SELDOM) & (steps.max(axis=0) > 1)
-    turns = np.diff(block_means(levels, min(_SHORT_BLOCKS, len(levels))), 2, axis=0)
+    turns = np.diff(_block_means(levels, min(_SHORT_BLOCKS, len(levels))), 2, axis=0)
     turns /= np.linalg.norm(turns, axis=0).clip(min=1e-9)
     correlations = np.abs(turns.T @ turns) - np.eye(turns.shape[1])
     return is_set_point | (correlations.max(axis=0) > _IN_STEP)
+
+
+def _block_means(rows: Floats, n_blocks: int) -> Floats:
+    """(blocks, columns) the means of consecutive blocks of nearly equal length."""
+    return np.array([block.mean(axis=0) for block in np.array_split(rows, n_blocks)])
 
 
 def autoregress(levels: Floats, starts: Bools) -> tuple[Floats, Floats]:
