@@ -72,3 +72,16 @@ def test_every_kind_loads_and_steps_with_numpy_alone(every_kind, install, tmp_pa
     answers = python(install, script, "-S", beside=[tmp_path])
     for answer, model in zip(answers, models.values(), strict=True):
         assert answer == pytest.approx(step(model), abs=1e-4)
+
+
+def test_hard_case_read_only_install(install):
+    before = set(install.rglob("*"))
+    script = """if True:
+        import json, gcdt_core, faultscout_base.jit.kernels as kernels
+        assert kernels.COMPILED
+        tree = gcdt_core.DecisionTree().fit([[0.0], [1.0], [2.0]], ["low", "low", "high"])
+        print(json.dumps([gcdt_core.__file__, *tree.predict([[0.5], [3.0]])]))"""
+    source, *labels = python(install, script)
+    assert Path(source).is_relative_to(install)
+    assert labels == ["low", "high"]
+    assert set(install.rglob("*")) == before
