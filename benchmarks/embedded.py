@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import faultscout
-from benchmarks import _processes
+from benchmarks import _export_check
 from benchmarks.harness import Bench
 from faultscout.exporting.generation import trees
 from faultscout.exporting.generation.kinds import footprint, program_for
 from faultscout.exporting.generation.writing import Writer
 from faultscout.exporting.verification.checking import check
 from faultscout.robot_logs.reading import Choice, Columns, read_log, read_training_log
-from faultscout.tables import write_table
 from faultscout_base.arrays import Array
 from gcdt_core import AutoModel, DecisionTree, LayeredTree, PlantModel, cooling_water
 from gcdt_core.cart.pruning import prune_to_fit
@@ -54,7 +52,7 @@ class Built(NamedTuple):
 
 
 def run(bench: Bench) -> None:
-    _check_command(bench)
+    _export_check.run(bench)
     if not all(map(bench.peer, ("unicorn", "elftools", "ziglang"))):
         return
     _detectors(bench)
@@ -70,26 +68,6 @@ def run(bench: Bench) -> None:
     _tree(bench, emlearn)
     for hidden in [(16, 16)] if bench.quick else [(16, 16), (128, 128)]:
         _network(bench, emlearn, hidden)
-
-
-def _check_command(bench: Bench) -> None:
-    """`export --check` as a whole process, on the default plant model of 100 classes."""
-    n_rows, n_classes = (300, 5) if bench.quick else (10_000, 100)
-    random = np.random.default_rng(0)
-    y = random.integers(n_classes, size=2 * n_rows)
-    X = 0.8 * random.normal(size=(n_classes, 30))[y] + random.normal(size=(len(y), 30))
-    labels, names = np.where(y, y.astype(str), "normal"), [f"v{column}" for column in range(30)]
-    with TemporaryDirectory() as folder, chdir(folder):
-        write_table("train.csv", dict(zip(names, X[:n_rows].T, strict=True)))
-        model = AutoModel(monitored=names[:3])
-        faultscout.save(model.fit(faultscout.read_table("train.csv"), labels[:n_rows]), "plant.npz")
-        faultscout.export(model, "c", check=X[:9])  # so that its kernels are compiled
-        for count in (n_rows // 10, n_rows):
-            write_table("rows.csv", dict(zip(names, X[-count:].T, strict=True)))
-            arguments = "export", "plant.npz", "--out", "c", "--check", "rows.csv"
-            cost = _processes.measure(_processes.faultscout_command(*arguments))
-            bench.record(f"export --check, {count:,} rows, time", cost.seconds, "s")
-            bench.record(f"export --check, {count:,} rows, memory", cost.megabytes, "MB")
 
 
 def _detectors(bench: Bench) -> None:
@@ -115,7 +93,8 @@ def _detectors(bench: Bench) -> None:
 
 def _real_detector(bench: Bench, name: str, folder: Path) -> None:
     columns = Columns(label="label")
-    model = Detector().fit(read_training_log([folder / "train.csv.gz"], columns, Choice()).log)
+    train = read_training_log([folder / "train.csv.gz"], columns, Choice()).log
+    model = Detector().fit(train)
     test = read_log(model, [folder / "test.csv.gz"], columns)[0]
     program = program_for(model, int8=True)
     rows = np.vstack(list(program.harness.read(test, print)))
@@ -124,6 +103,9 @@ def _real_detector(bench: Bench, name: str, folder: Path) -> None:
     bench.record(f"{name}, int8, accuracy lost", 100 * lost, "points", at_most=0.3)
     wrong = check(program, [rows]).mismatches
     bench.record(f"{name}, int8, mismatches in {len(rows):,} samples on the host", wrong, at_most=0)
+    if len(healthy := np.flatnonzero(np.asarray(train.labels) == "normal")):
+        alone = Detector().fit(train.take(healthy))
+        _whole(bench, f"{name}, healthy logs alone, int8", alone, True, rows[:200])
 
 
 def _inspections(bench: Bench) -> None:
