@@ -92,8 +92,6 @@ def learn_checks(
     checks = learn_sensor_limits(record.times, values, record.codes, own, patience)
     longer = np.where(checks.may_rest, REPEAT_FACTOR, 1) * checks.usual_repeats
     checks.usual_repeats[:] = longer.clip(max=MOST_REPEATS)
-    # A sensor that passes through zero gives tiny readings in its own unit.
-    checks.floor[((values != 0) & (np.abs(values) < checks.floor)).any(axis=0)] = 0
     is_state = np.isin(sensors, list(categories)) | _is_constant_or_switch(values)
     checks.floor[is_state], checks.usual_repeats[is_state] = 0, MOST_REPEATS
     checks.ceiling[is_state] = checks.impossible[is_state] = np.inf

@@ -166,12 +166,6 @@ def test_a_constant_or_a_switch_may_stand_for_ever_and_a_new_value_is_a_fault():
     assert events[-1].suspects[0].name == "x1"
 
 
-def test_sensors_that_cross_zero_are_believed():
-    rows, times = np.random.default_rng(0).normal(size=(1_000, 60)), STEP * np.arange(1_000)
-    events = AutoModel().fit(rows, times=times).monitor().push_many(times, rows)
-    assert [(event.time, event.state) for event in events] == [(0, "warming_up"), (120, "healthy")]
-
-
 def test_a_flow_that_falls_to_noise_about_zero_is_a_fault_and_no_other_unit():
     plant = Plant(healthy_only(3))
     plant.run("normal", 50)
