@@ -165,7 +165,7 @@ def _screen_rows(
             believed[row, sensor] = memory.held[sensor]
         _, had_gap, _ = sensor_checks.check_sample(limits, memory, elapsed, fresh[row])
         _accept_noise_about_zero(limits, jumps, memory, believed[row])
-        quality, is_new = _blank_bad_values(memory, fresh[row], believed[row])
+        quality, is_new = _blank_bad_values(jumps, memory, fresh[row], believed[row])
         is_new = is_new and bool(elapsed > 0)
         steady = 0 if had_gap or quality >= PARTLY_BAD else clock.steady[0]
         clock.steady[0] = min(steady + is_new, recovery)
@@ -222,13 +222,21 @@ def _accept_noise_about_zero(
 
 
 @kernel(inline=True, allocates=False)
-def _blank_bad_values(memory: SensorMemory, fresh: Floats, believed: Floats) -> tuple[int, bool]:
-    """Blank what is not to be believed. Returns the quality, and whether any value is left."""
+def _blank_bad_values(
+    jumps: Float32s, memory: SensorMemory, fresh: Floats, believed: Floats
+) -> tuple[int, bool]:
+    """Blank what is not to be believed. Returns the quality, and whether any value is left.
+
+    A sensor that jumps by more than its size passes near zero, and so earns a strike now and then
+    in health. It is doubted only after three, which are too few rows to raise an alarm.
+    """
     quality, n_failed, is_new = GOOD, 0, False
     for sensor in range(len(fresh)):
         status = memory.statuses[sensor]
         has_failed = status >= sensor_checks.SILENT
         is_doubted = status == sensor_checks.SUSPECT or memory.strikes[sensor] > 0
+        if jumps[sensor] > 1 and memory.ages[sensor] == 0 and not memory.repeats[sensor]:
+            is_doubted = memory.strikes[sensor] > 3 * sensor_checks.STRIKE
         believed[sensor] = np.nan if has_failed or is_doubted else memory.held[sensor]
         fresh[sensor] = believed[sensor] if memory.ages[sensor] == 0 else np.nan
         is_new |= not np.isnan(fresh[sensor])

@@ -79,6 +79,10 @@ static void model_screen(model_detection *detection, model_observation *now, mod
 
         model_accept_noise_about_zero(checks, sensor, before[sensor]);
         is_doubted = status == MODEL_SENSOR_SUSPECT || checks->strikes[sensor];
+        if (model_jumps[sensor] > 1.0f && checks->ages[sensor] <= 0.0f &&
+            !checks->repeats[sensor]) {
+            is_doubted = checks->strikes[sensor] > 3 * MODEL_STRIKE; /* it passes near zero */
+        }
         quality = status == MODEL_SENSOR_RESTING ? MODEL_RESTING : is_doubted;
         fresh[variable] = (model_real)model_nan();
         if (!has_failed && !is_doubted) {

@@ -15,6 +15,7 @@ from gcdt_core import AutoModel
 from tests.test_gcdt_core.test_watching.plants import (
     MONITORED,
     STEP,
+    centred_on_zero,
     frame,
     healthy_only,
     labelled,
@@ -93,6 +94,14 @@ def test_the_check_replays_the_watch(kind, tmp_path):
     assert faultscout.export(model, tmp_path, check=frame(rows)).check.mismatches == 0
     verdicts = program_for(model).harness.answer(rows.astype(np.float64)).exact[:, -2]
     assert {-5, model.healthy_code} < set(verdicts)
+
+
+def test_sensors_that_pass_near_zero_are_doubted_at_the_same_rows(tmp_path):
+    rows = rows_of([-10, -20, -30, 0, 0], 900, 2)
+    for count, start in enumerate(range(100, 900, 100), start=1):
+        rows[start - 40 : start + count, 2] += 2  # an alarm, which a doubt keeps up
+        rows[start + 40 : start + 40 + count, 0] /= 1_000
+    assert faultscout.export(centred_on_zero(), tmp_path, check=frame(rows)).check.mismatches == 0
 
 
 def test_a_watch_that_does_not_fit_is_left_out_of_the_export_alone():

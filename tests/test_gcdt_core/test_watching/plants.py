@@ -49,6 +49,12 @@ def healthy_only(n_variables=5):
     return AutoModel(MONITORED).fit(frame(rows), times=STEP * np.arange(600))
 
 
+@cache
+def centred_on_zero():
+    rows = rows_of([-10, -20, -30, 0, 0], 600, 1)
+    return AutoModel(MONITORED).fit(frame(rows), times=STEP * np.arange(600))
+
+
 class Plant:
     """Feeds a monitor, and keeps its events."""
 
