@@ -14,9 +14,6 @@ from ugv_sim import Detector, Log, Rosbot, simulate_fleet
 from ugv_sim.vehicle.faults import HEALTHY, WHEELS
 from ugv_sim.vehicle.rosbot import CHANNELS
 
-_MASS_HEIGHT = 1.5
-"""Wheel radii. The data sheet gives none, so this assumes a body that sits on its axles."""
-
 
 def run(bench: Bench) -> None:
     if not (folder := bench.data_set("rover")):
@@ -43,7 +40,7 @@ def run(bench: Bench) -> None:
     vehicle = read_vehicle(str(folder / "rover.toml"))
     assert isinstance(vehicle, Rosbot)
     own = replace(healthy.select(CHANNELS), labels=np.full(len(healthy), HEALTHY))
-    for height in 0, _MASS_HEIGHT:
+    for height in 0, vehicle.mass_height:
         fleet = simulate_fleet(
             vehicle._replace(mass_height=height), 16 if bench.quick else 400, rate=50
         )

@@ -75,7 +75,8 @@ class Rosbot(NamedTuple):
         The noise on what it logs.
     mass_height : float, default 0 wheel radii
         Of the centre of mass above the floor. It moves load between the wheels when the robot
-        speeds up, brakes or drives an arc.
+        speeds up, brakes or drives an arc. For a robot of your own give about 1.5, as a TOML file
+        of another size does by itself.
     """
 
     mass: unit.Kilograms = 2.84

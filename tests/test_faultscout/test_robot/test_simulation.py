@@ -44,6 +44,15 @@ def test_a_description_reads_back(run, tmp_path, name):
     assert read_vehicle("robot.toml") == VEHICLES[name]
 
 
+@pytest.mark.parametrize(("line", "height"), [("", 1.5), ("mass_height = 0", 0)])
+def test_a_robot_of_another_size_has_load_transfer_unless_told(run, tmp_path, line, height):
+    edited = run("robot", "describe", "rosbot").out.replace("= 0.0425", "= 0.05")
+    (tmp_path / "robot.toml").write_text(f"{line}\n{edited}")
+    assert read_vehicle("robot.toml") == Rosbot(wheel_radius=0.05, mass_height=height)
+    (tmp_path / "again.toml").write_text(run("robot", "describe", "robot.toml").out)
+    assert read_vehicle("again.toml") == read_vehicle("robot.toml")
+
+
 def test_a_file_gives_only_what_differs(tmp_path):
     (tmp_path / "robot.toml").write_text('model = "rosbot"\nmass = 4\n[controller]\nperiod = 0.02')
     controller = Rosbot().controller._replace(period=0.02)
