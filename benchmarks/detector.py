@@ -8,9 +8,11 @@ import numpy as np
 
 from benchmarks._residual import CLASSES, residual_probabilities
 from benchmarks.harness import Bench
+from faultscout_base.monitoring.alarms import CANNOT_TELL
 from gcdt_core import DecisionTree
 from ugv_sim import Detector, Log, PaperVehicle, Rosbot, Scores, simulate_fleet
-from ugv_sim.detection.runtime.sampling import PARKED
+from ugv_sim.detection.pipeline import Replay
+from ugv_sim.detection.runtime.sampling import DRIVEN, PARKED
 from ugv_sim.vehicle import Vehicle
 
 
@@ -29,7 +31,7 @@ _CASES = [
     Case("5 classes", Rosbot(), "paper", 96, 93, 1.0),
 ]
 # No setting was chosen on fleets of these seeds.
-_TRAINING_SEEDS, _TEST_SEED, _HEALTHY_SEEDS = (121, 122, 123), 220, range(321, 328)
+_TRAINING_SEEDS, _TEST_SEED, _HEALTHY_SEEDS = (131, 132, 133), 230, range(331, 338)
 _FURTHER_FAULTS = ("dead", "weak", "stalled", "encoder")
 
 
@@ -41,7 +43,13 @@ def run(bench: Bench) -> None:
         _score(bench, case, detectors, test)
         _false_alarms(bench, case, detectors)
         _baselines(bench, case, detectors[0], logs[0], test)
-    _further_faults(bench, _CASES[1])
+    _faults_never_shown(bench, _CASES[-1], detectors[0])
+    _further_faults(bench, _CASES[-1])
+
+
+def doubted_percent(replayed: Replay) -> float:
+    """Of the windows in which every wheel is driven, those whose verdict is `cannot_tell`."""
+    return 100 * float(np.mean(replayed.verdicts[replayed.outcomes == DRIVEN] == CANNOT_TELL))
 
 
 def _fleet(bench: Bench, case: Case, seed: int, **recipe: Any) -> Log:
@@ -106,6 +114,15 @@ def _baselines(bench: Bench, case: Case, detector: Detector, training: Log, test
     bench.record(f"{name}, parameters", paper.n_parameters)
     bench.record(f"{name}, accuracy driving", _driving(scores), "%")
     _record_alarms(bench, name, scores, None)
+
+
+def _faults_never_shown(bench: Bench, case: Case, detector: Detector) -> None:
+    for kind in _FURTHER_FAULTS[1:]:
+        scores = detector.evaluate(_fleet(bench, case, _TEST_SEED, faults=(kind,), runs=100))
+        share = scores.faulty_called_healthy_share or 0
+        bench.record(f"{case.name}, {kind} called healthy", 100 * share, "%", at_most=15)
+    healthy = detector.replay(_fleet(bench, case, _HEALTHY_SEEDS[0], faults=(), runs=100))
+    bench.record(f"{case.name}, healthy driving in doubt", doubted_percent(healthy), "%")
 
 
 def _further_faults(bench: Bench, case: Case) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.detector import doubted_percent
 from benchmarks.harness import Bench
 from benchmarks.real_logs import boosted_guesses
 from faultscout.robot.simulation.description import read_vehicle
@@ -89,10 +90,10 @@ def _first_alarms(
 
 
 def _false_alarms(bench: Bench, name: str, detector: Detector, hour: Log, most: int | None) -> None:
-    scores = detector.evaluate(hour)
-    bench.record(
-        f"{name}, false alarms in the healthy hour", scores.false_alarms or 0, at_most=most
-    )
+    replayed = detector.replay(hour)
+    count = detector.score_replay(hour, replayed).false_alarms or 0
+    bench.record(f"{name}, false alarms in the healthy hour", count, at_most=most)
+    bench.record(f"{name}, healthy driving in doubt", doubted_percent(replayed), "%")
 
 
 def _labelled(

@@ -32,7 +32,7 @@ class Scores:
     n_windows, n_parameters : int
     accuracy, balanced_accuracy : float
         From 0 to 1, of every window before the alarm filter, against the label of its last row.
-        For a detector that learnt from health alone, a faulty window is right if it looks faulty.
+        For a detector that learnt from health alone, a window in doubt counts as faulty.
     accuracy_driving, driving_share : float or None
         Of windows in which some command exceeds 5% of its largest in training.
     classes : list

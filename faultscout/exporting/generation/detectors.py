@@ -29,7 +29,7 @@ from ugv_sim.detection.runtime.novelty import (
 from ugv_sim.detection.runtime.sampling import GAPS_IN_A_ROW, PULL
 
 _CODE_BYTES, _MOTION_CODE_BYTES, _SPECTRA_CODE_BYTES = 1250, 720, 1550
-_NOVELTY_CODE_BYTES, _LENIENCE_CODE_BYTES, _FRAME_BYTES = 240, 50, 64
+_NOVELTY_CODE_BYTES, _FRAME_BYTES = 240, 64
 _STACK_BYTES, _SPECTRA_STACK_BYTES = 12, 148
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -119,6 +119,7 @@ def _novelty_part(model: Detector) -> CBaseline:
         "SCORE_GAIN": float(SCORE_GAIN),
         "MOST_GAIN": float(MOST_GAIN),
         "DOUBT": float(DOUBT),
+        "ALARM_SCORE": float(novelty.alarm_score),
         "RECOVERED": float(RECOVERED),
         "LEAK": float(LEAK),
         "LENIENCE": float(novelty.lenience),
@@ -134,9 +135,7 @@ def _novelty_part(model: Detector) -> CBaseline:
             "score_limits": novelty.score_limits,
         },
         sources=[*baseline.sources, "novelty.c"],
-        code_bytes=baseline.code_bytes
-        + _NOVELTY_CODE_BYTES
-        + bool(novelty.lenience) * _LENIENCE_CODE_BYTES,
+        code_bytes=baseline.code_bytes + _NOVELTY_CODE_BYTES,
         state_bytes=baseline.state_bytes + 4,
         stack_bytes=baseline.stack_bytes - 4 * len(novelty.features) - 40,  # it keeps no findings
     )

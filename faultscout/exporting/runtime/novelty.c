@@ -40,7 +40,7 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
         sum += model_bounded(gain, MODEL_MOST_GAIN);
     }
     most = is_named ? MODEL_MOST_WHILE_NAMED : MODEL_NOVELTY_THRESHOLD;
-    detector->strangeness = sum > most ? most : sum > 0.0f ? sum : 0.0f;
+    detector->strangeness = model_bounded(sum > 0.0f ? sum : 0.0f, most);
     if (is_named || sum < MODEL_DOUBT) {
         detector->is_unknown = 0;
     }
@@ -55,7 +55,7 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
     } else if (sum >= most) {
         if (lead > 0.0f && suspect != MODEL_NO_CLASS) {
             detector->evidence[suspect] = MODEL_THRESHOLD + MODEL_CAP;
-        } else if (lead > 0.0f || of_baseline > 0.0f) {
+        } else if (lead > 0.0f || score > MODEL_ALARM_SCORE) {
             detector->is_unknown = 1;
         }
     }

@@ -66,7 +66,7 @@ def wary(robot):
     """A copy that soon calls a rough log an unknown condition."""
     model, limits = copy(robot), np.array([0.9, 0.7], np.float32)
     settings = {"score_limits": limits, "threshold": np.float32(40), "lenience": np.float32(2)}
-    model.novelty_ = robot.novelty_._replace(**settings)
+    model.novelty_ = robot.novelty_._replace(**settings, alarm_score=np.float32(1))
     return model
 
 

@@ -55,12 +55,15 @@ class Role(NamedTuple):
     alarm_share: float
     """Of the allowed false alarms."""
     most_threshold: float
+    caution: float
+    """What each unit of the threshold adds to the score that an alarm needs. A high threshold means
+    that some healthy robots stay just over the limit, and others will do so for longer."""
     lenience: float
 
 
-ALONE = Role(slice(TREND, None), 0.85, False, 1, 20 * float(DOUBT), 0)
+ALONE = Role(slice(TREND, None), 0.85, False, 1, 20 * float(DOUBT), 0, 0)
 """The baseline answers for its own limits, and must raise alarms even if one healthy run is odd."""
-BESIDE_LABELS = Role(slice(VARIANCE, LEVEL_FEATURES), 1.4, True, 0.1, math.inf, 0)
+BESIDE_LABELS = Role(slice(VARIANCE, LEVEL_FEATURES), 1.4, True, 0.1, math.inf, 0.002, 0)
 """As a backup it must fit a small chip and add few false alarms. It can wait in "cannot tell"."""
 BESIDE_INJECTION = BESIDE_LABELS._replace(alarm_share=1, lenience=2)
 """A network that learnt mild faults is too unsure of them, and of health, for the alarm filter."""
@@ -94,7 +97,7 @@ def fit_novelty(
     leads = rivals - logits[:, alarm.healthy]
     lead = np.float32(max(np.quantile(leads, _USUAL_SHARE), _LEAST_LEAD))
     limits = np.array([1, _RELEASE], np.float32) * role.score_limit
-    settings = limits, unknown_logit, lead, -_NEVER, np.float32(role.lenience)
+    settings = limits, unknown_logit, lead, -_NEVER, limits[0], np.float32(role.lenience)
     novelty = Novelty(baseline_of(fitted), variables, *settings)
 
     peaks, tuned = [], _blocks(len(features), _WINDOWS_TUNED)
@@ -112,7 +115,8 @@ def fit_novelty(
     # Minutes of driving show only some manoeuvres, and the rest will look strange for a while.
     shortness = max(-math.log(allowed), 0) if len(layout.command_axes) else 0
     least = _LEAST_THRESHOLD + DOUBT * shortness
-    return novelty._replace(threshold=np.float32(np.clip(threshold, least, role.most_threshold)))
+    height = np.float32(np.clip(threshold, least, role.most_threshold))
+    return novelty._replace(threshold=height, alarm_score=limits[0] + role.caution * height)
 
 
 def _variables(layout: Layout, role: Role) -> Ints:

@@ -27,6 +27,8 @@ _SMALL: dict[str, Any] = {"learning_rate": 0.014, "weight_decay": 0.007}
 _LESS = 0.3
 _FOR_A_SMALL_CHIP = 32, 20
 """With these layers, a detector of pose and four separate commands takes 8 KB of flash in int8."""
+PLENTY_OF_WINDOWS = 72_000
+"""From this many on, what limits a network of pose and commands is its size."""
 
 
 def untrained_network(
@@ -44,9 +46,12 @@ def untrained_network(
         hidden = widest(layout.n_features, n_classes, 20_000)
         return MLP(hidden=hidden, dropout=0.15, weight_decay=0.05, batch_size=batch_size, epochs=25)
     hidden = widest(layout.n_features, n_classes, 2_000)
+    network = MLP(hidden=hidden, **_SMALL, batch_size=batch_size, epochs=36)
     if len(layout.command_axes) > 2 and not len(layout.wheel_sensors):
-        hidden = min(hidden, _FOR_A_SMALL_CHIP)
-    return MLP(hidden=hidden, **_SMALL, batch_size=batch_size, epochs=36)
+        network.hidden = min(hidden, _FOR_A_SMALL_CHIP)
+        if n_windows >= PLENTY_OF_WINDOWS and not is_injected:  # longer training makes up a little
+            network.epochs, network.weight_decay = 54, 0.005
+    return network
 
 
 def widest(n_features: int, n_classes: int, max_parameters: int) -> tuple[int, int]:

@@ -32,14 +32,12 @@ from ugv_sim.detection.fitting.novelty import (
     fit_novelty,
     settled_health,
 )
+from ugv_sim.detection.fitting.presets import PLENTY_OF_WINDOWS
 from ugv_sim.detection.fitting.validation import Validation, validate
 from ugv_sim.detection.runtime.layout import Layout
 from ugv_sim.detection.runtime.novelty import Novelty
 from ugv_sim.detection.runtime.windows import Windows, log_windows
 from ugv_sim.log import Log
-
-_PLENTY_OF_WINDOWS = 72_000
-"""From this many on, a network of pose and commands has no room left for injected faults."""
 
 
 class Stages(NamedTuple):
@@ -65,7 +63,7 @@ class Job(NamedTuple):
 def fit_to_labels(job: Job, log: Log, windows: Windows) -> Stages:
     """The log's labels are class codes."""
     layout, fault_copies = job.layout, None
-    has_room = len(windows.rows) < _PLENTY_OF_WINDOWS or len(layout.wheel_sensors)
+    has_room = len(windows.rows) < PLENTY_OF_WINDOWS or len(layout.wheel_sensors)
     if job.healthy != NO_CLASS and len(layout.commands) and has_room and not layout.is_raw:
         is_settled = settled_health(log, layout, job.healthy)
         if is_settled[windows.rows].sum() >= FEWEST_ROWS:

@@ -47,6 +47,8 @@ class Novelty(NamedTuple):
     usual_lead: np.float32
     """A window is strange if any other logit leads that of health by more than this."""
     threshold: np.float32
+    alarm_score: np.float32
+    """At a full sum, the baseline raises an alarm only from above this score."""
     lenience: np.float32
     """Comes off each gain during a named alarm, as a robot that has recovered is for some seconds
     not quite its usual self. With 0, only the alarm filter ends such an alarm."""
@@ -188,8 +190,8 @@ def _weigh(
         if label != healthy and logits[label] > rival:
             rival, suspect = logits[label], label
     lead, total = rival - logits[healthy], memory.evidence[0]
-    of_baseline = SCORE_GAIN * (score - novelty.score_limits[0])
-    gain = max(of_baseline, lead - novelty.usual_lead - LEAK * total)
+    gain = SCORE_GAIN * (score - novelty.score_limits[0])
+    gain = max(gain, lead - novelty.usual_lead - LEAK * total)
     gain = gain - novelty.lenience if is_named else gain
     may_fade = is_complete and not (memory.is_unknown[0] and score > novelty.score_limits[1])
     if gain > 0 or may_fade or not (is_named or memory.is_unknown[0]):
@@ -206,6 +208,6 @@ def _weigh(
     elif total >= novelty.threshold:
         if lead > 0 and suspect != alarms.NO_CLASS:
             return suspect
-        if lead > 0 or of_baseline > 0:
+        if lead > 0 or score > novelty.alarm_score:
             memory.is_unknown[0] = True
     return alarms.NO_CLASS

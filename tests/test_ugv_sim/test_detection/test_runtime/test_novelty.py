@@ -16,7 +16,7 @@ ALARM = alarms.AlarmFilter(HEALTHY, *np.float32([6, 6, 12]), vote=0)
 @pytest.fixture(scope="module")
 def novelty():
     baseline = fit_baseline(np.random.default_rng(0).normal(size=(200, 1)))
-    settings = np.float32([0, -2, THRESHOLD, 0])
+    settings = np.float32([0, -2, THRESHOLD, 2, 0])
     return Novelty(baseline, np.array([0]), np.float32([LIMIT, RELEASE]), *settings)
 
 
@@ -52,7 +52,7 @@ def naive_verdicts(novelty, outcomes, features, logits):
                 if lead > 0 and np.argmax(rivals):
                     cusum.evidence[np.argmax(rivals)] = 1e3
                 else:
-                    is_unknown |= lead > 0 or score > LIMIT
+                    is_unknown |= lead > 0 or score > novelty.alarm_score
         is_doubted = verdict == HEALTHY and total >= 28
         yield UNKNOWN if is_unknown else CANNOT_TELL if is_doubted else verdict
 
