@@ -109,9 +109,8 @@ class HealthyModel(PlantModel):
             variables[rows, : len(route)], is_tried = route, self.monitored_[None].copy()
             for step in range(len(route) + 1):
                 is_tried[0, route[:step]] = True
-                probabilities[rows, step:] = self.probabilities_given(matrix[rows], is_tried)[
-                    :, None
-                ]
+                after_step = self.probabilities_given(matrix[rows], is_tried)
+                probabilities[rows, step:] = after_step[:, None]
         return probabilities, variables, probabilities.argmax(axis=2) != self.healthy_code
 
     def _conclude(
@@ -120,9 +119,8 @@ class HealthyModel(PlantModel):
         """With no limits every variable is read, so no route is needed."""
         if max_steps is not None or confidence is not None:
             return super()._conclude(matrix, max_steps, confidence)
-        probabilities = self.probabilities_given(
-            matrix, np.ones((1, self.n_features_in_), np.bool_)
-        )
+        every_variable = np.ones((1, self.n_features_in_), np.bool_)
+        probabilities = self.probabilities_given(matrix, every_variable)
         is_odd = probabilities.argmax(axis=1) != self.healthy_code
         return probabilities, is_odd | self.familiar_.is_beyond(matrix).any(axis=1)
 

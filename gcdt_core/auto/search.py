@@ -101,10 +101,10 @@ class Search:
         assert isinstance(recipe, HistogramSettings)
         if recipe.components == 1:  # its runs would all be alike
             return []
+        shapes = recipe, recipe._replace(components=_MANY_COMPONENTS)
         pooled = [
-            {"components": count, "runs": sizing.affordable_runs(self.trials, larger)}
-            for count in (recipe.components, _MANY_COMPONENTS)
-            for larger in [recipe._replace(components=count)]
+            {"components": each.components, "runs": sizing.affordable_runs(self.trials, each)}
+            for each in shapes
         ]
         return [change for change in pooled if change["runs"] > 1]
 

@@ -100,10 +100,8 @@ class MixtureModel(PlantModel):
         rows, here = np.arange(len(values)), np.zeros(len(values), np.int64)
         probabilities = np.empty((len(rows), steps + 1, len(self.classes_)))
         variables, surprise = np.full((len(rows), steps), -1), np.empty((len(rows), steps + 1))
-        mixture, at_hand = (
-            self.mixture_.narrowed,
-            np.where(self.monitored_[columns], values, np.nan),
-        )
+        mixture = self.mixture_.narrowed
+        at_hand = np.where(self.monitored_[columns], values, np.nan)
         beliefs = Beliefs(of_gauges, mixture.observe_all(at_hand), mixture.count(at_hand))
         probabilities[:, 0], surprise[:, 0] = beliefs.probabilities(), beliefs.surprise()
         going = rows

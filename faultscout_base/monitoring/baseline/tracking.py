@@ -134,18 +134,14 @@ def _update_view(
         residual = pull / precision / baseline.gains[variable]
         limit, mean = baseline.lasting_limits[view, variable], memory.means[view, variable]
         widened = _widened(limit, precision / baseline.usual_precisions[gaussian, variable])
-        latest = _clip(share if view == LEVELS else abs(share), ONE) / (
-            widened if limit > 0 else ONE
-        )
+        latest = _clip(share if view == LEVELS else abs(share), ONE)
+        latest /= widened if limit > 0 else ONE
         moved = _clip(mean + WEIGHT * (latest - mean), HIGHEST_MEAN)
         is_known = precision > 0
         memory.means[view, variable] = mean = moved if is_known & (limit > 0) else mean
 
-        strength, before, earlier = (
-            _strength(abs(share), abs(mean)),
-            out[0, variable],
-            out[1, variable],
-        )
+        strength = _strength(abs(share), abs(mean))
+        before, earlier = out[0, variable], out[1, variable]
         is_worse = (strength > before) | np.isnan(before)
         out[0, variable] = strength if is_worse else before
         # A level in alarm keeps its expected value: the dynamics soon get used to a shift.
