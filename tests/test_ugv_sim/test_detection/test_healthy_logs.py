@@ -110,6 +110,12 @@ def test_a_uniform_log_is_told_what_it_lacks(two_wheeler):
     assert "arcs" not in lacks
 
 
+def test_many_channels_of_noise_raise_no_alarm():
+    noise, names = np.random.default_rng(0).normal(size=(2, 12_000, 60)), list(map(str, range(60)))
+    seen, fresh = (Log(np.arange(12_000) / 100, values, names) for values in noise)
+    assert not alarms(Detector().fit(seen), fresh)
+
+
 def test_too_little_health_is_refused():
     with pytest.raises(InputError, match="Record some minutes"):
         Detector().fit(hum(0, 5, "normal", seconds=2))

@@ -8,7 +8,13 @@ import numpy as np
 from faultscout_base.arrays import Bools, Float32s, Ints
 from faultscout_base.monitoring.alarm_tuning import rarely_reached
 from faultscout_base.monitoring.alarms import AlarmFilter
-from faultscout_base.monitoring.baseline import FEWEST_ROWS, MAX_VARIABLES, Baseline, fit_baseline
+from faultscout_base.monitoring.baseline import (
+    FEWEST_ROWS,
+    MAX_VARIABLES,
+    Baseline,
+    fit_baseline,
+    replay,
+)
 from faultscout_base.monitoring.baseline.model import DYNAMICS
 from faultscout_base.monitoring.outcomes import COMPLETE
 from ugv_sim.detection.runtime.layout import LEVEL_FEATURES, MEAN, TREND, VARIANCE, Layout
@@ -21,6 +27,8 @@ _MOST_VARIABLES = 256
 _VALUES_FITTED, _ROWS_FITTED, _BLOCK_ROWS = 400_000, (3_000, 12_000), 100
 _RELEASE = 0.8
 """An alarm ends only under this share of the limit, so that a fault near it does not flicker."""
+_HEADROOM = 1.3
+"""The limit is at least this times the usual held-out score, which many variables push up."""
 _USUAL_SHARE = 0.7
 """Of healthy windows, this many are not strange. The rest seldom come enough in a row to count."""
 _LEAST_LEAD = -3.0
@@ -28,7 +36,7 @@ _LEAST_LEAD = -3.0
 _NEVER = np.float32(-1e30)
 _LEAST_THRESHOLD = 3 * DOUBT
 """A plain fault takes 21 windows to reach it."""
-_WINDOWS_TUNED, _FOLDS = 250_000, 3
+_WINDOWS_TUNED, _WINDOWS_SCORED, _FOLDS = 250_000, 2_000, 3
 
 
 class Health(NamedTuple):
@@ -92,19 +100,27 @@ def fit_novelty(
         rows = features[windows][:, variables]
         return _levels_only(fit_baseline(rows, runs[windows], max_modes=1))  # each takes much flash
 
+    baseline, tuned = baseline_of(fitted), _blocks(len(features), _WINDOWS_TUNED)
+    folds, scores = [], []
+    for held in np.array_split(tuned, _FOLDS):
+        is_held = (held[0] <= fitted) & (fitted <= held[-1])
+        of_rest = baseline_of(fitted[~is_held]) if np.sum(~is_held) >= FEWEST_ROWS else baseline
+        folds.append((held, of_rest if role.is_refitted else baseline))
+        some = held[:_WINDOWS_SCORED]
+        scores.append(replay(of_rest, features[some][:, variables], runs[some]).scores)
+    limit = max(role.score_limit, _HEADROOM * float(np.median(np.hstack(scores))))
+
     unknown_logit = np.float32(0) if knows_injected_faults else _NEVER
     rivals = np.delete(logits, alarm.healthy, axis=1).max(axis=1, initial=unknown_logit)
     leads = rivals - logits[:, alarm.healthy]
     lead = np.float32(max(np.quantile(leads, _USUAL_SHARE), _LEAST_LEAD))
-    limits = np.array([1, _RELEASE], np.float32) * role.score_limit
+    limits = np.array([limit, _RELEASE * limit], np.float32)
     settings = limits, unknown_logit, lead, -_NEVER, limits[0], np.float32(role.lenience)
-    novelty = Novelty(baseline_of(fitted), variables, *settings)
+    novelty = Novelty(baseline, variables, *settings)
 
-    peaks, tuned = [], _blocks(len(features), _WINDOWS_TUNED)
-    for held in np.array_split(tuned, _FOLDS):
-        rest, trial = fitted[(fitted < held[0]) | (fitted > held[-1])], novelty
-        if role.is_refitted and len(rest) >= FEWEST_ROWS:
-            trial = trial._replace(baseline=baseline_of(rest))
+    peaks = []
+    for held, of_fold in folds:
+        trial = novelty._replace(baseline=of_fold)
         for spell in np.split(held, np.flatnonzero(begins[held[1:]]) + 1):
             judge = Judge(alarm, trial, logits.shape[1])
             samples = np.full(len(spell), COMPLETE, np.int8)
