@@ -95,13 +95,17 @@ def _drifts(levels: Floats) -> Floats:
     means = _block_means(filled, _BLOCKS)
     changes, block_rows = np.diff(means, axis=0), len(levels) / _BLOCKS
     speeds = np.median(np.abs(changes), axis=0) / block_rows
+    # Correlated noise, as of overlapping windows, averages out more slowly. Shorter blocks show it.
+    short_means = _block_means(filled, min(_SHORT_BLOCKS, len(filled)))
+    short_noise = np.mean(np.diff(short_means, axis=0) ** 2, axis=0) / 2
+    noise = np.maximum(short_noise * _BLOCKS / len(short_means), 1 / block_rows)
     drifts = (
         (np.mean(changes**2, axis=0) < _SMOOTHNESS * means.var(axis=0))
-        & (means.var(axis=0) > _ABOVE_NOISE / block_rows)
+        & (means.var(axis=0) > _ABOVE_NOISE * noise)
         & (speeds > 0)
     )
     if drifts.any():
-        drifts &= ~_is_operated(filled)
+        drifts &= ~_is_operated(filled, short_means)
         steady, moving = filled[:, ~drifts], filled[:, drifts]
         errors = moving - steady @ np.linalg.lstsq(steady, moving)[0]
         drifts[drifts] = errors.var(axis=0) > _UNEXPLAINED
@@ -109,14 +113,14 @@ def _drifts(levels: Floats) -> Floats:
     return np.where(drifts, [_HEADROOM * speeds, reaches], 0)
 
 
-def _is_operated(levels: Floats) -> Bools:
+def _is_operated(levels: Floats, short_means: Floats) -> Bools:
     """Set points, and variables that turn in step with another, as they do from load to load.
 
     Two temperatures that merely warm up together do not, since a smooth curve has no sharp turns.
     """
     steps = np.abs(np.diff(levels, axis=0))
     is_set_point = (np.mean(steps > 0, axis=0) < _SELDOM) & (steps.max(axis=0) > 1)
-    turns = np.diff(_block_means(levels, min(_SHORT_BLOCKS, len(levels))), 2, axis=0)
+    turns = np.diff(short_means, 2, axis=0)
     turns /= np.linalg.norm(turns, axis=0).clip(min=1e-9)
     correlations = np.abs(turns.T @ turns) - np.eye(turns.shape[1])
     return is_set_point | (correlations.max(axis=0) > _IN_STEP)

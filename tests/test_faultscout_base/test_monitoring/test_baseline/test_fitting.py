@@ -53,6 +53,12 @@ def test_short_drifting_records_find_faults_and_mostly_stay_quiet(machine, fault
     assert np.mean(np.array(false) < 0.05) > 0.8
 
 
+def test_the_means_of_overlapping_windows_of_noise_do_not_drift():
+    noise = np.random.default_rng(0).normal(size=(1200, 40))
+    means = np.lib.stride_tricks.sliding_window_view(noise, 10, axis=0).mean(axis=2)
+    assert not fit_baseline(means, max_modes=1).drifts.any()
+
+
 def test_heavy_tails_keep_to_the_budget():
     healthy, later = np.random.default_rng(0).standard_t(3, (2, 4000, 4))
     loose, strict = (
