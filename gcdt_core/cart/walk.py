@@ -122,7 +122,7 @@ def _advance_rows(table: Any, matrix: Array, start: int, stop: int, nodes: Ints)
     return any_stuck
 
 
-@kernel(inline=True, allocates=False)
+@kernel(inline=True)
 def _advance_in_step(table: Any, matrix: Array, nodes: Ints, n_rows: int) -> bool:
     """The common case of `descend`, for the first rows together, until none of them moves.
 
