@@ -19,7 +19,9 @@ _SECONDS_TO_CATCH_UP = 5
 
 
 def run(bench: Bench) -> None:
-    if not (bench.peer("paho.mqtt") and MOSQUITTO and sys.platform == "linux"):
+    if not bench.peer("paho.mqtt"):
+        return
+    if not (MOSQUITTO and sys.platform == "linux"):
         bench.report_missing("Mosquitto on Linux")
         return
     seconds = 2 if bench.quick else 60

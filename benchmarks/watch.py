@@ -33,9 +33,8 @@ def run(bench: Bench) -> None:
 def _ahu(bench: Bench, folder: Path, work: Path) -> None:
     table = read_table(test := folder / "test.csv.gz")
     times = table.seconds("Datetime")
-    labels = label_by_ranges(
-        log := folder / "maintenance_log.csv", table, times, (), "normal"
-    ).labels
+    log = folder / "maintenance_log.csv"
+    labels = label_by_ranges(log, table, times, (), "normal").labels
     labelled = folder / "train.csv.gz", "--label-ranges", log, "--unlisted", "normal"
     for way, training in ("from healthy rows", [folder / "healthy.csv.gz"]), ("labelled", labelled):
         for sensors, options, least in (

@@ -1,7 +1,5 @@
 """The exported watch gives Python's verdicts and requests, row for row."""
 
-import shutil
-import subprocess
 from itertools import groupby
 
 import numpy as np
@@ -12,6 +10,7 @@ from faultscout.exporting import footprint
 from faultscout.exporting.generation.kinds import program_for
 from faultscout.exporting.generation.watches import as_in_c
 from gcdt_core import AutoModel
+from tests.test_faultscout.test_exporting.building import run_main
 from tests.test_gcdt_core.test_watching.plants import (
     MONITORED,
     STEP,
@@ -35,9 +34,10 @@ DRIVER = r"""
 int main(void)
 {
     static model_watch watch;
+    FILE *rows = fopen("rows", "rb");
     float row[1 + MODEL_N_INPUTS];
     model_watch_start(&watch, 0);
-    while (fread(row, sizeof row, 1, stdin) == 1) {
+    while (fread(row, sizeof row, 1, rows) == 1) {
         int verdict = model_watch_push(&watch, row[0], row + 1);
         printf("%d %d\n", verdict, model_watch_request(&watch));
     }
@@ -73,15 +73,10 @@ def changes(answers):
 def test_an_eventful_stream_gives_the_same_verdicts(kind, tmp_path):
     model = MODELS[kind]()
     faultscout.export(model, tmp_path)
-    (tmp_path / "main.c").write_text(DRIVER)
-    subprocess.run(
-        [shutil.which("cc"), "main.c", "model.c", "-o", "main"], cwd=tmp_path, check=True
-    )
     seconds, rows = eventful(0)
     rows = rows[:, : model.n_features_in_]
-    cells = np.column_stack([seconds, rows]).astype(np.float32).tobytes()
-    printed = subprocess.run([tmp_path / "main"], input=cells, capture_output=True, check=True)
-    times, answers = seconds.cumsum(), np.array(printed.stdout.split(), int).reshape(-1, 2)
+    np.column_stack([seconds, rows]).astype(np.float32).tofile(tmp_path / "rows")
+    times, answers = seconds.cumsum(), np.loadtxt(run_main(tmp_path, DRIVER, "model.c"), int)
     events = model.monitor().push_many(times, rows)
     expected = changes((event.time, *as_in_c(model, event)) for event in events)
     assert changes(zip(times.tolist(), *answers.T.tolist(), strict=True)) == expected
