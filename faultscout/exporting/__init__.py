@@ -9,7 +9,12 @@ from faultscout.exporting.generation import arduino
 from faultscout.exporting.generation.chips import DEFAULT_CHIP, find_chip
 from faultscout.exporting.generation.kinds import footprint, kind_of, program_for
 from faultscout.exporting.generation.program import Program, Warn
-from faultscout.exporting.generation.writing import Writer, check_name, write_files
+from faultscout.exporting.generation.writing import (
+    Writer,
+    check_name,
+    require_replaceable,
+    write_files,
+)
 from faultscout.exporting.verification import checking
 from faultscout.exporting.verification.checking import Check
 from faultscout.files import PathLike, write_together
@@ -132,6 +137,7 @@ def _export_onnx(model: Any, path: Path, check: Any, warn: Warn) -> Export:
     require(kind in ("MLP", "Detector"), "ONNX is for networks. Export this model as C.")
     from faultscout.exporting import onnx_format
 
+    require_replaceable(path, onnx_format.PRODUCER.encode())
     network = model if kind == "MLP" else model.network_
     graph, outcome = onnx_format.onnx_bytes(network, model.classes_.tolist()), None
     if check is not None:

@@ -16,6 +16,7 @@ from faultscout_base.checks import require
 from nn_lite import MLP
 from nn_lite.scaling import LIMIT
 
+PRODUCER = "FaultScout"  # the file's second field, so an earlier export is known by its start
 _OPSET, _IR_VERSION = 13, 7  # old enough for the tools of chip vendors
 
 
@@ -51,7 +52,7 @@ def onnx_bytes(model: MLP, classes: list[Any]) -> bytes:
     ]
     file = helper.make_model(
         helper.make_graph(graph.nodes, "network", inputs, outputs, graph.constants),
-        producer_name="FaultScout",
+        producer_name=PRODUCER,
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
     )

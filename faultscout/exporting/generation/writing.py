@@ -161,11 +161,16 @@ class Writer:
 
 def write_files(folder: Path, texts: dict[str, str]) -> list[Path]:
     """Write an export over an earlier one, but never over a file that someone else wrote."""
-    paths = [folder / name for name in texts]
-    for path in paths:
-        require(
-            not path.exists() or _SIGNATURE.encode() in path.read_bytes()[:32],
-            f"{path} is not an earlier export, and would be lost. Choose another name or folder.",
-        )
-    write_together({folder / name: text.encode() for name, text in texts.items()})
-    return paths
+    contents = {folder / name: text.encode() for name, text in texts.items()}
+    for path in contents:
+        require_replaceable(path, _SIGNATURE.encode())
+    write_together(contents)
+    return list(contents)
+
+
+def require_replaceable(path: Path, signature: bytes) -> None:
+    """Refuse a path that holds a file, unless an export's `signature` is in its first bytes."""
+    require(
+        not path.exists() or signature in path.read_bytes()[:32],
+        f"{path} is not an earlier export, and would be lost. Choose another name or folder.",
+    )

@@ -93,6 +93,16 @@ def test_hard_case_large_offsets(int8):
     assert_agrees(model, X, int8)
 
 
+def test_onnx_replaces_an_earlier_export_and_no_other_file(network, tmp_path):
+    pytest.importorskip("onnx")
+    (path,) = faultscout.export(network, tmp_path, format="onnx").files
+    assert faultscout.export(network, tmp_path, format="onnx").files == [path]
+    path.write_bytes(theirs := path.read_bytes().replace(b"FaultScout", b"other tool"))
+    with pytest.raises(ValueError, match="is not an earlier export"):
+        faultscout.export(network, tmp_path, format="onnx")
+    assert path.read_bytes() == theirs
+
+
 def test_onnx_is_for_float_networks(tree, network, tmp_path):
     with pytest.raises(ValueError, match="ONNX is for networks"):
         faultscout.export(tree, tmp_path, format="onnx")
