@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from faultscout_base.arrays import Array, Floats, Ints
-from faultscout_base.checks import as_labels, check_number, require
+from faultscout_base.checks import as_labels, check_number, number_labels, require
 from faultscout_base.progress import Progress, silent
 from faultscout_base.threads import thread_map
 from gcdt_core.cart.tree import gini, likeliest
@@ -72,7 +72,7 @@ def sensor_savings(
 def _promising(
     model: PlantModel, matrix: Array, history: Floats | None, today: Trace, confidence: float
 ) -> list[int]:
-    """The variables that take most of the robot's time, and those that alone remove most doubt."""
+    """The variables that take most robot time, and those that alone leave the least impurity."""
     is_spent = np.arange(today.variables.shape[1]) < _stops(today, confidence)[:, None]
     seconds = np.diff(today.seconds, axis=1)[is_spent]
     spent = np.bincount(today.variables[is_spent], seconds, model.n_features_in_)
@@ -80,12 +80,11 @@ def _promising(
     by_time = measurable[np.argsort(-spent[measurable], kind="stable")][:_MOST_SCREENED].tolist()
     few = slice(_ROWS_SCREENED)
 
-    def doubt(variable: int) -> float:
-        return float(
-            gini(_probabilities_given(model, matrix[few], [variable], rows_of(history, few))).mean()
-        )
+    def impurity(variable: int) -> float:
+        probabilities = _probabilities_given(model, matrix[few], [variable], rows_of(history, few))
+        return float(gini(probabilities).mean())
 
-    return by_time[:_SHORTLIST] + sorted(by_time[_SHORTLIST:], key=doubt)[: _SHORTLIST // 2]
+    return by_time[:_SHORTLIST] + sorted(by_time[_SHORTLIST:], key=impurity)[: _SHORTLIST // 2]
 
 
 def fixed_round(
@@ -133,7 +132,8 @@ def fixed_round(
     matrix = model._finite_matrix(X)
     rows = _sample(len(matrix), max_rows)
     history = rows_of(model._as_history(history, len(matrix)), rows)
-    matrix, truth = matrix[rows], as_labels(y, len(matrix))[rows, None] == model.classes_
+    truth = _codes(model, y, len(matrix))[rows, None] == np.arange(len(model.classes_))
+    matrix = matrix[rows]
     serial = copy(model).set_params(n_jobs=1)  # the threads go to the candidates
 
     def loss(variables: list[int]) -> float:
@@ -178,12 +178,17 @@ def accuracy_of_round(
         The share of rows diagnosed rightly after 0, 1, ... measurements.
     """
     matrix, columns = model._finite_matrix(X), [model.index(variable) for variable in variables]
-    labels = as_labels(y, len(matrix))
+    codes = _codes(model, y, len(matrix))
     answers = (
         _probabilities_given(model, matrix, columns[:count], history)
         for count in range(len(columns) + 1)
     )
-    return np.array([np.mean(model.classes_[likeliest(answer)] == labels) for answer in answers])
+    return np.array([np.mean(likeliest(answer) == codes) for answer in answers])
+
+
+def _codes(model: PlantModel, y: Any, n_rows: int) -> Ints:
+    """Each row's index among the model's classes, or past them for a label that it lacks."""
+    return number_labels(model.classes_, as_labels(y, n_rows))[1]
 
 
 def _probabilities_given(

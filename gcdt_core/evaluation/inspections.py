@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Floats, Ints
-from faultscout_base.checks import number_labels
+from faultscout_base.checks import number_labels, require
 from faultscout_base.monitoring.events import UNKNOWN_CONDITION
 from faultscout_base.progress import Progress, silent
 from gcdt_core.cart.tree import likeliest
@@ -14,6 +14,7 @@ from gcdt_core.inspection.priors import row_weights
 from gcdt_core.inspection.trace import stopping_steps
 from gcdt_core.plant_model import PlantModel
 
+_BANDS = 10  # of confidence
 _CELLS_AT_ONCE = 4_400_000  # rows x steps x classes, so that memory does not grow with that
 
 
@@ -146,7 +147,7 @@ def evaluate(
     progress : callable, optional
         Called with a stage's name, the rows done and the rows in all.
     history : array of shape (rows, figures), optional
-        From `model.recall`. By default, each row is judged without its past.
+        From `model.recall`. By default, each row is diagnosed without its past.
 
     Returns
     -------
@@ -154,6 +155,7 @@ def evaluate(
         Each row's answer after every step. `stop_at` and `reliability` summarise it.
     """
     matrix, size = model._matrix(X), _rows_at_once(model, steps)
+    require(len(matrix), "X has no rows.")
     blocks, history = [], model._as_history(history, len(matrix))
     for start in range(0, len(matrix), size):
         progress("inspecting rows", start, len(matrix))
@@ -213,13 +215,13 @@ def stop_at(evaluation: Evaluation, confidence: float) -> Stop:
 
 
 def reliability(
-    evaluation: Evaluation, bins: int = 10, priors: Floats | None = None
+    evaluation: Evaluation, priors: Floats | None = None
 ) -> tuple[Floats, Floats, Ints]:
     """Mean confidence, accuracy and count of the answers in each band of confidence that has any.
 
     Every answer that an inspection gives on its way counts once, unless it is "unknown condition".
     A model's confidence is that of a plant whose classes occur as its `class_priors_` say. Given
-    those as `priors`, rows are weighted so, and a class that the model lacks as a typical one.
+    those as `priors`, rows are weighted to match; a class that the model lacks gets their median.
     """
     weights = np.ones(len(evaluation.truth))
     if priors is not None:
@@ -228,7 +230,7 @@ def reliability(
     given = np.arange(evaluation.confidence.shape[1]) <= evaluation.measurements[:, None]
     given &= ~evaluation.unknown
     confidence, correct = evaluation.confidence[given], evaluation.correct[given]
-    band = np.minimum(confidence * bins, bins - 1).astype(np.int64)
+    band = np.minimum(confidence * _BANDS, _BANDS - 1).astype(np.int64)
     weights, counts = weights[given.nonzero()[0]], np.bincount(band)
     used = counts > 0
     total, stated, right = (

@@ -261,6 +261,8 @@ def test_the_far_gauge_that_decides_is_the_one_to_install():
     assert advice.fixed_round(model, X, y, steps=2)[0] == 3
     chance, useless, decided = advice.accuracy_of_round(model, X, y, [1, 3])
     assert max(chance, useless) < 0.6 < 0.99 < decided
+    as_text = y.astype(str)  # as a test file has them, if one of its labels is a word
+    assert advice.accuracy_of_round(model, X, as_text, [1, 3])[-1] == decided
 
 
 def test_a_callers_validation_rows_are_the_only_split_even_if_they_are_the_default_ones():
