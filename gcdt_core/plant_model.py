@@ -101,7 +101,7 @@ class PlantModel(Watcher):
     site: Site | None = None
     validation_share: float = 1 / 9
     seed: int = 0
-    n_jobs: int = -1
+    n_jobs: int | None = -1
     miss_cost: Mapping[Any, float] | None = field(default=None, kw_only=True)
     protect_rare: bool = field(default=True, kw_only=True)
     healthy: Any = field(default=None, kw_only=True)

@@ -45,7 +45,7 @@ def save(model: Any, path: PathLike) -> None:
         By convention it ends in `.npz`. Missing folders are made.
     """
     kind = type(model).__name__
-    require(kind in ENGINES, f"A {kind} cannot be saved; these can: {', '.join(ENGINES)}.")
+    require(kind in ENGINES, f"{kind} objects cannot be saved; these can: {', '.join(ENGINES)}.")
     arrays: dict[str, Array] = {}
     data = records.encode(model, arrays)
     records.decode(records.parse(data, arrays), type(model))  # never write what would not open
@@ -99,7 +99,8 @@ def load_as(path: PathLike, kind: type[Model], name: str, command: str) -> Model
     model = load(path)
     if not isinstance(model, kind):
         raise InputError(
-            f"{path} holds a {type(model).__name__}, not a {name}. Make one with `{command}`."
+            f"{path} is not a {name}: its kind is {type(model).__name__}. "
+            f"Make one with `{command}`."
         )
     return model
 

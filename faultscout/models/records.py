@@ -7,7 +7,7 @@ data, so a file can only fill in the records that its kind of model is made of. 
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -46,9 +46,9 @@ def encode(value: Any, arrays: dict[str, Array], path: str = "model") -> Any:
         return {"record": type(value).__name__, "fields": values}
     if isinstance(value, Mapping):
         return {"items": encode(list(value.items()), arrays, path)}
-    if isinstance(value, Sequence):
+    if isinstance(value, Collection):
         return [encode(item, arrays, f"{path}.{index}") for index, item in enumerate(value)]
-    raise InputError(f"{path} is a {type(value).__name__}, which a model file cannot hold.")
+    raise InputError(f"A model file cannot hold {path}, whose type is {type(value).__name__}.")
 
 
 def parse(data: Any, arrays: Mapping[str, Array]) -> Any:

@@ -64,7 +64,7 @@ class DecisionTree(Classifier):
     min_samples_leaf: int = 1
     min_samples_split: int = 2
     class_weight: Mapping[Any, float] | str | None = None
-    n_jobs: int = -1
+    n_jobs: int | None = -1
     min_weight_fraction_leaf: float = 0.0
 
     tree_: Tree = fitted()

@@ -42,7 +42,10 @@ class Grown(NamedTuple):
 
 
 def grow(
-    rows: SortedRows, limits: GrowthLimits, n_jobs: int, row_weights: RowWeights | None = None
+    rows: SortedRows,
+    limits: GrowthLimits,
+    n_jobs: int | None,
+    row_weights: RowWeights | None = None,
 ) -> Grown:
     """Grow a tree on all of `rows`, reordering them in place. With `row_weights`, on one thread."""
     threads = thread_count(n_jobs)

@@ -54,7 +54,12 @@ class SortedRows:
 
     @classmethod
     def sort(
-        cls, matrix: Array, codes: Ints, class_weights: Floats, variables: list[int], n_jobs: int
+        cls,
+        matrix: Array,
+        codes: Ints,
+        class_weights: Floats,
+        variables: list[int],
+        n_jobs: int | None,
     ) -> Self:
         require(len(matrix) <= MAX_ROWS, f"A tree learns from at most {MAX_ROWS:,} rows.")
         entries = np.empty((len(variables), len(matrix)), np.int64)

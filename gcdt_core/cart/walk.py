@@ -46,7 +46,7 @@ def descend(table: Any, values: Any, known: Any, node: int, resume: int) -> tupl
     return node, share, untaken
 
 
-def predict_proba(tree: Tree, matrix: Array, n_jobs: int = 1) -> Floats:
+def predict_proba(tree: Tree, matrix: Array, n_jobs: int | None = 1) -> Floats:
     """(rows, classes) with every variable known."""
     nodes = np.zeros(len(matrix), np.int64)
     any_stuck = _advance(tree, matrix, nodes, n_jobs)
@@ -57,7 +57,7 @@ def predict_proba(tree: Tree, matrix: Array, n_jobs: int = 1) -> Floats:
     return probabilities
 
 
-def predict(tree: Tree, matrix: Array, classes: Array, n_jobs: int = 1) -> Array:
+def predict(tree: Tree, matrix: Array, classes: Array, n_jobs: int | None = 1) -> Array:
     """(rows,) the likeliest of `classes`, without a probability for every row and class."""
     nodes = np.zeros(len(matrix), np.int64)
     any_stuck = _advance(tree, matrix, nodes, n_jobs)
@@ -99,7 +99,7 @@ def _table(tree: Tree) -> tuple[Int32s, Floats, Int32s, Floats]:
     return tree.variable, tree.threshold, tree.right, tree.mass
 
 
-def _advance(tree: Tree, matrix: Array, nodes: Ints, n_jobs: int = 1) -> bool:
+def _advance(tree: Tree, matrix: Array, nodes: Ints, n_jobs: int | None = 1) -> bool:
     """Move each row's node down to a leaf; True if some stop at a value that is not finite."""
     table = tree.variable, tree.threshold, *tree.successors
 

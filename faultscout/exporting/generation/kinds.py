@@ -20,7 +20,7 @@ _WITH_INT8 = ("MLP", "Detector")
 def kind_of(model: Any) -> str:
     kinds = [base.__name__ for base in type(model).__mro__ if base.__name__ in _BUILDERS]
     name = type(model).__name__
-    require(kinds, f"A {name} cannot be exported. Give a fitted tree, network or detector.")
+    require(kinds, f"{name} objects cannot be exported. Give a fitted tree, network or detector.")
     return kinds[0]
 
 

@@ -63,6 +63,14 @@ def test_hard_case_labels_come_back_as_given(tmp_path, labels):
     assert repr(predicted) == repr(labels)
 
 
+def test_parameters_that_fit_takes_can_be_saved(tmp_path):
+    """`monitored` may be any collection, such as some of a data frame's columns."""
+    X, y = [[0.0, 1.0], [0.0, 2.0]] * 20, ["normal", "leak"] * 20
+    for model in DecisionTree(n_jobs=None), MixedTree(monitored={0}, n_jobs=None):
+        faultscout.save(model.fit(X, y), tmp_path / "model.npz")
+        assert faultscout.load(tmp_path / "model.npz").predict(X).tolist() == y
+
+
 def test_hard_case_depth_saves_loads_and_explains(tmp_path, run):
     X, y = np.arange(1500.0)[:, None], np.arange(1500) % 2
     faultscout.save(MixedTree(max_depth=None, min_samples_leaf=1).fit(X, y), tmp_path / "deep.npz")
