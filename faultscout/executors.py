@@ -6,9 +6,11 @@ from contextlib import contextmanager
 
 from faultscout_base.checks import InputError
 
+_SECONDS_TO_WAIT = 10
+
 
 @contextmanager
-def cluster_executor(scheduler: str | None, timeout: float = 10.0) -> Iterator[Executor | None]:
+def cluster_executor(scheduler: str | None) -> Iterator[Executor | None]:
     """An executor on the Dask scheduler at this address, or None, to run here, for no address.
 
     The workers need the same version of FaultScout. Jobs travel as pickles, so use only a cluster
@@ -22,7 +24,7 @@ def cluster_executor(scheduler: str | None, timeout: float = 10.0) -> Iterator[E
     from distributed import Client
 
     try:
-        client = Client(scheduler, timeout=timeout, set_as_default=False)
+        client = Client(scheduler, timeout=_SECONDS_TO_WAIT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {scheduler!r} ({error}). Give the address that "
@@ -30,7 +32,7 @@ def cluster_executor(scheduler: str | None, timeout: float = 10.0) -> Iterator[E
         ) from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=timeout)
+            client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT)
         except TimeoutError:
             raise InputError(
                 f"The Dask scheduler at {scheduler!r} has no workers. Start one with `dask worker`."

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import ziglang  # noqa: F401  (it is run, not called; this fails early if it is missing)
 
+from faultscout.exporting.generation.chips import DEFAULT_CHIP
 from faultscout.exporting.generation.kinds import program_for
 from faultscout.exporting.generation.program import Answers, Program
 from faultscout.exporting.verification.compiling import FLAGS, ZIG, Runner, build_folder, run_tool
@@ -23,12 +24,13 @@ COMPILERS = {
     "cortex-m0plus": (*_ZIG, "thumb-freestanding-eabi", "-mcpu=cortex_m0plus"),
     "rv32imc": (*_ZIG, "riscv32-freestanding", "-mcpu=generic_rv32+m+c"),
 }
-ZIG_CORTEX = COMPILERS["cortex-m4f"]
 _DROP_UNUSED = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 _PUBLIC_NAME = re.compile(r"^\w[\w *]*?\b(model_\w+)[(\[]", re.MULTILINE)
 
 
 class Measured(NamedTuple):
+    """What an export took on the emulator."""
+
     flash_bytes: int
     """Of every public function and name, as linked."""
     ram_bytes: int
@@ -39,7 +41,7 @@ class Measured(NamedTuple):
 
 
 def link(
-    folder: Path, sources: Sequence[str], kept: Sequence[str], compiler: Sequence[str] = ZIG_CORTEX
+    folder: Path, sources: Sequence[str], kept: Sequence[str], compiler: Sequence[str]
 ) -> Emulator:
     """An image of the symbols `kept` and all that they need. The first must be a function."""
     roots = [f"-Wl,-e,{kept[0]}", *(f"-Wl,-u,{symbol}" for symbol in kept)]
@@ -48,12 +50,10 @@ def link(
 
 
 @contextmanager
-def on_chip(
-    program: Program, rows: Array, compiler: Sequence[str] = ZIG_CORTEX
-) -> Iterator[Runner]:
-    """As `on_host`, but on the emulator."""
+def on_chip(program: Program, rows: Array) -> Iterator[Runner]:
+    """As `compiling.on_host`, but on an emulated Cortex-M4F."""
     with build_folder(program, rows) as (folder, room_for):
-        chip = _link_driver(folder, compiler)
+        chip = _link_driver(folder, COMPILERS[DEFAULT_CHIP])
 
     def run(block: Array) -> Answers:
         answers = room_for(len(block))
@@ -67,9 +67,24 @@ def measure(
     model: Any,
     int8: bool = False,
     rows: Array | None = None,
-    compiler: Sequence[str] = ZIG_CORTEX,
+    compiler: Sequence[str] = COMPILERS[DEFAULT_CHIP],
 ) -> Measured:
-    """Build a model and run it on a few rows: by default, those of its self-test."""
+    """Build a model's export, and run it on the emulator.
+
+    Parameters
+    ----------
+    model : DecisionTree, plant model, MLP or Detector
+    int8 : bool, default False
+        As for `export`.
+    rows : array of shape (rows, cells), optional
+        A few rows to run. By default, those of the export's self-test.
+    compiler : sequence of str, optional
+        One of `COMPILERS`. By default, that for a Cortex-M4F.
+
+    Returns
+    -------
+    Measured
+    """
     program = program_for(model, int8)
     rows = program.harness.vectors() if rows is None else np.asarray(rows, dtype=np.float64)
     entry = f"model_{program.harness.entry}"

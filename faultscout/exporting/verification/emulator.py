@@ -88,7 +88,7 @@ class Emulator:
         for position, argument in enumerate(arguments):
             if isinstance(argument, np.ndarray):
                 address = _DATA + position * 0x2000_0000
-                machine.mem_map(address, _whole_pages(argument.nbytes + 1))
+                machine.mem_map(address, round_up(argument.nbytes + 1, _PAGE))
                 machine.mem_write(address, argument.tobytes())
                 places.append((address, argument))
                 argument = address
@@ -105,7 +105,8 @@ class Emulator:
     def _reset(self) -> Any:
         machine = unicorn.Uc(self._core.architecture, self._core.mode)
         machine.ctl_set_cpu_model(self._core.model)
-        machine.mem_map(_RETURN, _whole_pages(max(at + len(data) for at, data in self._sections)))
+        end = max(address + len(data) for address, data in self._sections)
+        machine.mem_map(_RETURN, round_up(end, _PAGE))
         for address, data in self._sections:
             machine.mem_write(address, data)
         machine.mem_map(_STACK_TOP - 2 * _STACK_BYTES, 2 * _STACK_BYTES)
@@ -118,7 +119,7 @@ class Emulator:
 class _CallMeter:
     """Measures the instructions and the stack of each call of one function.
 
-    It counts by basic blocks, since Unicorn's hook for instructions misses those that IT skips.
+    It counts by basic blocks, as Unicorn's instruction hook misses skipped conditional ones.
     """
 
     def __init__(self, machine: Any, core: _Core, function: int) -> None:
@@ -155,7 +156,3 @@ class _CallMeter:
             position += 2 if self._core.is_long(halfwords[position]) else 1
             count += 1
         return count
-
-
-def _whole_pages(size: int) -> int:
-    return round_up(size, _PAGE)

@@ -8,10 +8,6 @@ from faultscout.models.records import SavedRecord
 from faultscout_base.arrays import Floats
 
 
-def _site(site: SavedRecord) -> None:
-    site.fields["categories"] = {}
-
-
 def _sign(sign: SavedRecord) -> None:
     sign.name = "ProfileEntry"
 
@@ -64,25 +60,13 @@ def _mixture_model(model: SavedRecord) -> None:
     fields["weighs_whole_rows_"] = False
 
 
-def _gaussians(mixture: SavedRecord) -> None:
-    mixture.fields["contenders"] = 24
-
-
-def _calibration(calibration: SavedRecord) -> None:
-    calibration.fields["most_counted"] = 10_000
-
-
-def _decision_tree(tree: SavedRecord) -> None:
-    tree.fields["min_weight_fraction_leaf"] = 0.0
-
-
 FROM_VERSION_1: dict[str, Callable[[SavedRecord], None]] = {
-    "Site": _site,
+    "Site": lambda site: site.fields.update(categories={}),
     "Sign": _sign,
     "AutoModel": _auto_model,
     "MixtureModel": _mixture_model,
-    "Gaussians": _gaussians,
-    "Calibration": _calibration,
-    "DecisionTree": _decision_tree,
+    "Gaussians": lambda mixture: mixture.fields.update(contenders=24),
+    "Calibration": lambda calibration: calibration.fields.update(most_counted=10_000),
+    "DecisionTree": lambda tree: tree.fields.update(min_weight_fraction_leaf=0.0),
     **dict.fromkeys(("MixedTree", "LayeredTree", "AdaptiveTree"), _plant_model),
 }
