@@ -23,10 +23,10 @@ class _RunStatus:
 
 
 class Announcer:
-    """Emits events, and `no_data` after `timeout` seconds of silence, lest that pass for health.
+    """Emits events, and `no_data` after `timeout` seconds of silence, which must not mean health.
 
-    Of runs that follow one another, only the latest can fall silent. Interleaved ones each can.
-    If it `is_expecting`, silence before the first sample counts too, and its event has no time.
+    Where runs follow one another, only the latest is timed; where they are interleaved, each is.
+    With `is_expecting`, silence before the first sample counts too. That event has no time.
     """
 
     def __init__(self, emit: Emit, timeout: float, is_expecting: bool = False) -> None:

@@ -31,6 +31,7 @@ class DataConversionWarning(UserWarning):
 
 
 def require(condition: Any, message: str) -> None:
+    """Raise `InputError` with this message, unless the condition holds."""
     if not condition:
         raise InputError(message)
 
@@ -112,7 +113,7 @@ def as_matrix(data: Any, names: Sequence[str] | None = None) -> Array:
 
 
 def _is_bare_array(present: Sequence[str], wanted: Sequence[str]) -> bool:
-    """Whether a frame has only the numbers that pandas gives an array, and words are wanted."""
+    """Whether the columns are just numbered 0, 1, ..., as pandas does, and so go by position."""
     counts_up = tuple(present) == tuple(map(str, range(len(wanted))))
     return counts_up and not any(name.isdigit() for name in wanted)
 
@@ -152,7 +153,7 @@ def as_labels(labels: Any, n_rows: int, name: str = "y") -> Array:
 
 
 def distinct(values: Array) -> tuple[Array, Ints]:
-    """The sorted values and each one's index among them. Quick on long stretches."""
+    """The sorted values and each one's index among them. Quick where neighbours are equal."""
     starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]][: len(values)])
     found = np.unique(values[starts])
     codes = found.searchsorted(values[starts]).astype(np.int64, copy=False)

@@ -27,8 +27,8 @@ def row_hashes(matrix: Array) -> Ints:
 def original_rows(matrix: Array) -> Ints:
     """For each row, the first row that it is a copy of, or else itself.
 
-    Rows of flags or coarse readings are equal by chance, and are no copies. Copies are told from
-    those by a column with many levels, and by far more possible rows than there are distinct ones.
+    Rows of flags or coarse readings can be equal by chance. So equal rows count as copies only if
+    some column has many levels, and the columns allow far more distinct rows than the table has.
     """
     _, firsts, kinds = np.unique(row_hashes(matrix), return_index=True, return_inverse=True)
     if len(firsts) < len(matrix):

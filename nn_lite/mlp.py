@@ -231,7 +231,7 @@ class MLP(Classifier):
         return _PerThread(self._aligned)
 
     def _row(self, x: Any) -> Array:
-        """Any other row as an array. A mapping or a series is matched by name."""
+        """One row as a checked array. A mapping or a series is matched by name."""
         if self.feature_names_in_ and hasattr(x, "keys"):
             keys = list(x.keys())
             found = checks.find_names(self.feature_names_in_, list(map(str, keys)))

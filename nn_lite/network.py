@@ -18,7 +18,7 @@ ROWS_AT_ONCE = 96
 
 
 class Network(NamedTuple):
-    """See `nn_lite.layers` for the layout."""
+    """The weights, in the layout that `nn_lite.layers` describes, and the inputs' scaling."""
 
     widths: Ints
     parameters: Float32s
@@ -40,6 +40,7 @@ class Network(NamedTuple):
             require(np.isfinite(values).all(), "a weight is not finite")
 
     def aligned(self) -> "Network":
+        """A copy whose parameters begin on a cache line."""
         return self._replace(parameters=aligned_copy(self.parameters))
 
     def signals(self, n_rows: int = 1) -> Float32s:
@@ -54,6 +55,7 @@ class Network(NamedTuple):
 
 
 def probabilities(logits: Float32s) -> Float32s:
+    """The softmax of each row."""
     shares = np.empty_like(logits)
     _softmax_rows(logits, shares)
     return shares

@@ -14,7 +14,7 @@ LIMIT = np.float32(1e4)
 
 
 class Scaling(NamedTuple):
-    """z = float32(x - centre) * gain. A constant column has no gain, and so no say."""
+    """z = float32(x - centre) * gain. A constant column has a gain of 0, and is ignored."""
 
     centre: Floats
     """Exact in float32, unless the column's offset is too large for float32 readings."""
@@ -38,6 +38,7 @@ class Scaling(NamedTuple):
 
 
 def fit_scaling(matrix: Array, names: Sequence[str], weights: Floats | None = None) -> Scaling:
+    """Each column's weighted mean and 1 over its standard deviation. `names` are for errors."""
     weights = np.ones(len(matrix)) if weights is None else weights
     mean, spread = _moments(np.ascontiguousarray(matrix), weights)
     varies = ~(spread <= 4 * np.spacing(np.abs(mean)))

@@ -25,7 +25,7 @@ class FlashBudget:
         return self._refusal(model) is None
 
     def require(self, model: Any) -> None:
-        """Refuse the model that a fit fell back on, its smallest, if even that is too large."""
+        """Refuse a model that is too large. Give it the smallest that the fit could make."""
         if refusal := self._refusal(model):
             raise InputError(refusal)
 

@@ -34,10 +34,17 @@ def kernel(
 ) -> Any:
     """Compile a function on its first call: serial, free of the GIL, and cached on disk.
 
-    `inline` pastes the body into the kernels that call it; `fastmath` lets sums be reordered.
-    With `allocates=False` a kernel can neither make nor return an array, and in exchange pays for
-    no reference counts, which are atomic and otherwise guard every array passed to an inline.
-    Such a kernel is inlined as machine code, which compiles much faster than pasted source.
+    Parameters
+    ----------
+    inline : bool, default False
+        Paste its source into the kernels that call it. Only then is it specialised for their
+        constant arguments. With `allocates=False` its machine code is inlined instead, which
+        compiles much faster.
+    fastmath : bool, default False
+        Let sums be reordered.
+    allocates : bool, default True
+        If False, it can neither make nor return an array. In exchange it counts no references,
+        which costs an atomic instruction for every array that is passed on.
     """
     if function is None:
         return partial(kernel, inline=inline, fastmath=fastmath, allocates=allocates)

@@ -21,6 +21,8 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 class GrowthLimits(NamedTuple):
+    """The most splits on a path, and the fewest rows in a leaf and in a node that is split."""
+
     depth: int
     leaf: int
     split: int

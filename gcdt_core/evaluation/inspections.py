@@ -132,7 +132,7 @@ def evaluate(
     *,
     history: Any = None,
 ) -> Evaluation:
-    """Replay an inspection of every labelled row, measuring on whatever the confidence.
+    """Replay an inspection of every labelled row, without stopping at any confidence.
 
     Parameters
     ----------

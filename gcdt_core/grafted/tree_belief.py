@@ -52,7 +52,7 @@ class TreeBelief:
         return False
 
     def landmarks(self, variable: int) -> list[float]:
-        """Either side of each threshold that waits for the variable."""
+        """The values either side of each threshold at which the walk waits for this variable."""
         cuts = {
             self._table[1][node] for node, _ in self._ends() if self._table[0][node] == variable
         }

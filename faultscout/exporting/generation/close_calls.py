@@ -21,7 +21,7 @@ _CLOSE = 2e-3
 
 
 def first_close_call(model: PlantModel, row: Floats, asked: Ints, leanings: Floats | None) -> int:
-    """The step, for a row on which Python asked for these variables; past the last if none is."""
+    """The first step of a row's inspection that hangs on rounding; past the last if none does."""
     calls = _close_calls(model, model.sentinels_.blank(row), asked[asked >= 0], leanings)
     return next((step for step, is_close in enumerate(calls) if is_close), len(asked) + 1)
 

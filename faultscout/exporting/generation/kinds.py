@@ -18,6 +18,7 @@ _WITH_INT8 = ("MLP", "Detector")
 
 
 def kind_of(model: Any) -> str:
+    """The name of the exportable class that a model belongs to. Any other model is refused."""
     kinds = [base.__name__ for base in type(model).__mro__ if base.__name__ in _BUILDERS]
     name = type(model).__name__
     require(kinds, f"{name} objects cannot be exported. Give a fitted tree, network or detector.")

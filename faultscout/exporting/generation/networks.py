@@ -35,7 +35,7 @@ _TESTED_ROWS = 6
 
 @dataclass(frozen=True)
 class CNetwork:
-    """A network in C, which gives the code after it `model_classify`."""
+    """A network's part of a program. Its C defines `model_classify`, for the files after it."""
 
     summary: str
     constants: Mapping[str, int | float]
@@ -97,7 +97,7 @@ def c_network(model: MLP, int8: bool) -> CNetwork:
     constants, tables = _int8_parts(quantise(model).network) if int8 else _float_parts(model)
     limit_bits = int(np.float32(constants["SIGNAL_LIMIT"]).view(np.uint32))
     products = sum(a * b for a, b in pairwise(padded))
-    unrolling = 1  # how many fours of signals a turn of the loop in DSP instructions takes
+    unrolling = 1  # groups of four inputs in each turn of the inner loop, on a Cortex-M4
     if int8 and products >= _LEAST_UNROLLED_PRODUCTS:
         unrolling = math.gcd(_MOST_UNROLLING, *(width // 4 for width in padded[:-1]))
     return CNetwork(
@@ -126,13 +126,13 @@ def c_network(model: MLP, int8: bool) -> CNetwork:
 
 
 def float_answers(model: MLP, rows: Array) -> Answers:
-    """Each row's class and probabilities, but for those that the order of summing decides."""
+    """Each row's class and probabilities, or EITHER and NaN where rounding could differ."""
     logits, shares = model.logits(rows), model.predict_proba(rows)
     signals = np.abs(np.hstack([logits, model.network_.scaling.apply(rows)]))
-    doubt = _ROUNDING * signals.max(axis=1, keepdims=True, initial=1.0)
-    contenders = np.sum(logits >= logits.max(axis=1, keepdims=True) - 4 * doubt, axis=1)
+    error = _ROUNDING * signals.max(axis=1, keepdims=True, initial=1.0)
+    contenders = np.sum(logits >= logits.max(axis=1, keepdims=True) - 4 * error, axis=1)
     labels = np.where(contenders > 1, EITHER, logits.argmax(axis=1))
-    is_steep = 4 * doubt * shares * (1 - shares) > TOLERANCE
+    is_steep = 4 * error * shares * (1 - shares) > TOLERANCE
     return Answers(labels[:, None], np.where(is_steep, np.nan, shares))
 
 

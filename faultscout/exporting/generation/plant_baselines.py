@@ -10,7 +10,7 @@ _CODE_BYTES = 120
 
 
 def c_plant_baseline(baseline: PlantBaseline, real: type) -> CBaseline:
-    """It gives the code after it `model_judge`. `real` is the type of a reading."""
+    """The baseline, with `model_score_row` for a plant's rows. `real` is the type of a reading."""
     own = c_baseline(baseline.model)
     tables = {
         "baseline_centres": baseline.model.centres.astype(real),

@@ -16,7 +16,7 @@ from gcdt_core.inspection.categories import Categories, number_words
 EITHER = -(2**31)
 """An exact answer that rounding decides, because the row lies on a boundary of a float model."""
 ROWS_A_RUN = 256
-"""A check of a plant model takes its rows for runs of this length, at the pace of training."""
+"""A check of a plant model cuts its rows into runs of this length, at the pace of training."""
 
 Warn: TypeAlias = Callable[[str], object]
 Value = TypeVar("Value")
@@ -35,7 +35,7 @@ class Answers(NamedTuple):
 
 
 class Footprint(NamedTuple):
-    """Tables and state are exact; code and stack are allowances."""
+    """An export's flash and RAM. Tables and state are exact; code and stack are allowances."""
 
     flash_bytes: int
     ram_bytes: int
@@ -64,8 +64,8 @@ class Harness:
     rows_are_independent: bool = False
     """Whether an answer depends on its own row alone, and not on a stream of earlier ones."""
     mark_close_calls: Callable[[Array, Answers, Bools], None] = lambda rows, answers, doubted: None
-    """Sets the exact answers that rounding decides to EITHER. That is slow, so it is done only
-    for those that are marked as doubted."""
+    """Takes rows, Python's answers and a mask of exact answers, and sets those of them that
+    rounding decides to EITHER. That is slow, so a check masks only the ones that differ in C."""
     constants: Mapping[str, int | float] = field(default_factory=dict)
 
     def cells(self, rows: Array) -> Array:
@@ -134,12 +134,12 @@ def narrow(values: Array | Sequence[int]) -> Array:
 
 
 def one_if_alike(values: Array) -> Array:
-    """A table for the C's MODEL_ENTRY."""
+    """Only the first value if all are equal. The C reads such a table with MODEL_ENTRY."""
     return values[:1] if np.all(values == values[0]) else values
 
 
 def table_bytes(tables: Mapping[str, Array]) -> int:
-    """With the compiler's routines for doubles, if a table holds any."""
+    """The flash that these tables take, with the compiler's routines for any doubles in them."""
     sizes = [round_up(max(table.size, 1) * table.itemsize, 4) for table in tables.values()]
     routines = [
         _COMPARING_DOUBLES_BYTES if name == "thresholds" else _DOUBLES_CODE_BYTES

@@ -86,6 +86,7 @@ def tree_constants(tree: Tree) -> dict[str, int]:
 
 
 def routing_tables(tree: Tree) -> dict[str, Array]:
+    """The tables that lead a complete row to its class."""
     n_classes, children = len(tree.class_weights), _children(tree)
     split_number = np.cumsum(tree.variable != LEAF) - 1
     distances = split_number[children] - np.arange(len(children))[:, None]
@@ -101,6 +102,7 @@ def routing_tables(tree: Tree) -> dict[str, Array]:
 
 
 def mixing_tables(tree: Tree) -> dict[str, Array]:
+    """The further tables for probabilities and for missing values."""
     children = _children(tree)
     counts = tree.counts[children] * (tree.variable[children] == LEAF)[..., None]
     split, side, label = np.nonzero(counts)

@@ -33,7 +33,7 @@ _LOOPS_BYTES = 500  # with one sensor, a compiler folds its loops and tables awa
 _SHARED_BYTES = {"logarithm.c": 150, "square_root.c": 20}
 _VERDICTS = {State.WARMING_UP: -1, State.NO_DATA: -2, State.CANNOT_TELL: -3, State.INSPECT: -5}
 _UNKNOWN_VERDICT = -4
-# A check takes its rows for runs at the pace of training, each with one gap. The measurable
+# A check cuts its rows into runs at the pace of training, each with one gap. The measurable
 # variables come only in every few rows, so that requests are made, wait, and are answered.
 _ROW_AFTER_GAP, _STEPS_IN_GAP, _ROWS_A_ROUND = 200, 64, 6
 _TESTED_ROWS = 18

@@ -33,6 +33,8 @@ def check_name(name: str) -> None:
 
 @dataclass(frozen=True)
 class Writer:
+    """Makes the text of each file of one export."""
+
     program: Program
     name: str = "model"
     """Of the files. C names start with `prefix`."""

@@ -1,4 +1,4 @@
-$banner Build this example with the other .c files of the export. */
+$banner Build it with the other .c files. Edit a copy: an export replaces it. */
 #ifndef ARDUINO /* The Arduino IDE builds every file beside a sketch, and has a main of its own. */
 #include <math.h>
 #include <stdio.h>

@@ -64,7 +64,7 @@ void model_refresh(model_inspection *inspection, const model_real readings[MODEL
 
 #if MODEL_N_FOLLOWED
 /* Takes the monitored variables' recent past into account, and chooses the request anew. Call it
- * after model_start. Without it, early in a run or after a gap, the readings are judged alone. */
+ * after model_start. Without it, early in a run or after a gap, only the readings count. */
 void model_recall(model_inspection *inspection, const model_history *history);
 #endif
 

@@ -8,7 +8,7 @@ $constants
 /* Rows, and Python's answers to some of them. Floats stand as their bits, as C has no NaN literal.
  *   test_values, test_firsts      each column's distinct values, and where they begin
  *   test_rows                     for each cell, which of its column's values it holds
- *   test_judged                   the rows whose answers are compared; the last row is one
+ *   test_compared                 the rows whose answers are compared; the last row is one
  *   test_exact, test_approximate  those answers, with INT32_MIN and NaN for "any"
  */
 $tables
@@ -59,7 +59,7 @@ int model_selftest(void)
     MODEL_ROLLED for (uint32_t number = 0, test = 0; test < MODEL_N_TESTS; number++) {
         model_test_row(number, row);
         model_replay(&state, number == 0, row, exact, approximate);
-        if (number == model_test_judged[test]) {
+        if (number == model_test_compared[test]) {
             failures += !model_test_passes(test++, exact, approximate);
         }
     }

@@ -27,10 +27,13 @@ _VALUES_A_BLOCK = 2**19
 
 
 class Check(NamedTuple):
+    """How an export's answers compared with Python's."""
+
     rows_checked: int
     mismatches: int
+    """Rows with any answer that differs."""
     first_mismatch: int | None
-    """Counted from 0."""
+    """Its row, counted from 0."""
     rows_on_a_boundary: int
     """Rows with an answer that rounding decides, which was not compared."""
     largest_difference: float
