@@ -31,7 +31,7 @@ class NamedColumns(dict[str, Any]):
 def find_categories(X: Any) -> dict[int, tuple[str, ...]]:
     """The words of each text column of a data frame, commonest first."""
     found = {}
-    for column, name in enumerate(column_names(X) or ()):
+    for column, name in enumerate(getattr(X, "columns", ())):
         cells = np.asarray(X[name])
         texts = Counter(filter(_is_text, cells.tolist()) if _may_hold_text(cells) else ())
         if texts and not any(map(_is_number, set(cells.tolist()))):
@@ -52,7 +52,8 @@ def number_words(X: Any, names: Sequence[str] | None, categories: Categories) ->
     present = column_names(X)
     if not (categories and names and present):
         return X
-    picked = [present[index] for index in find_names(names, present)]
+    keys = list(X.columns)  # which may be numbers, where `present` has text
+    picked = [keys[index] for index in find_names(names, present)]
     columns = [X[name] for name in picked]
     for column, words in categories.items():
         cells = np.asarray(columns[column])

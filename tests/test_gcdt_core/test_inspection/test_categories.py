@@ -38,6 +38,12 @@ def test_an_inspection_is_told_a_word_and_explains_itself_in_words(model):
     assert model.resume(inspection.state()).diagnosis == "leak"
 
 
+def test_columns_may_be_numbered_as_in_a_data_frame_made_from_an_array():
+    X = NamedColumns({0: [1.0, 2.0] * 20, 1: ["none"] * 20 + ["drip"] * 20})
+    y = ["normal"] * 20 + ["leak"] * 20
+    assert MixedTree(monitored=[0]).fit(X, y).predict(X).tolist() == y
+
+
 def test_an_unseen_word_is_refused(model):
     with pytest.raises(InputError, match="must be none, drip or damp, not 'gush'"):
         model.start({"heat": 0}).tell("seal", "gush")
