@@ -28,7 +28,7 @@ from gcdt_core.auto.profiles import (
 from gcdt_core.auto.search import FAMILIES, Search
 from gcdt_core.auto.surprise_limits import surprise_limits
 from gcdt_core.auto.trials import STEPS, Chosen, Trial, Trials
-from gcdt_core.inspection.familiar_range import count_along
+from gcdt_core.inspection.trace import readings_so_far
 from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.watching.watch import Watch
 
@@ -233,7 +233,7 @@ class AutoModel(LearnsHealth):
     def _calibrate(self, trial: Trial, trials: Trials) -> Floats:
         """Fit the confidence and the unknown flag. Returns the trial's calibrated probabilities."""
         matrix, codes = trials.training.matrix[trials.rows], trials.training.codes[trials.rows]
-        counts = count_along(~np.isnan(matrix), trial.variables)
+        counts = readings_so_far(matrix, trial.variables)
         given = np.pad(trial.variables >= 0, ((0, 0), (1, 0)), constant_values=True)
         rows = given.nonzero()[0]
         self.calibration_ = Calibration.fit(
@@ -255,7 +255,7 @@ class AutoModel(LearnsHealth):
         return self.calibration_.apply(trial.probabilities, counts)
 
     def _count_gauges(self, matrix: Array) -> Ints:
-        return (~np.isnan(matrix) & ~self.monitored_).sum(axis=1)
+        return (~(np.isnan(matrix) | self.monitored_)).sum(axis=1, dtype=np.int16)  # sums quickest
 
     def _blank_belief(self) -> CalibratedBelief:
         return CalibratedBelief(self.chosen_._blank_belief(), self.calibration_, self.monitored_)
@@ -265,7 +265,7 @@ class AutoModel(LearnsHealth):
     ) -> tuple[Floats, Ints, Bools]:
         chosen = copy(self.chosen_).set_params(n_jobs=self.n_jobs)
         probabilities, variables, unknown = chosen._trace(matrix, steps, leanings)
-        counts = count_along(~np.isnan(matrix), variables)
+        counts = readings_so_far(matrix, variables)
         return self.calibration_.apply(probabilities, counts), variables, unknown
 
     def _glance(self, matrix: Array) -> Floats:
@@ -283,9 +283,10 @@ class AutoModel(LearnsHealth):
         if is_limited or not (isinstance(chosen, MixtureModel) and chosen.weighs_whole_rows_):
             return super()._conclude(matrix, max_steps, confidence)
         probabilities, counts, surprise = copy(chosen).set_params(n_jobs=self.n_jobs).weigh(matrix)
-        unknown = surprise > chosen.surprise_limits_[counts]
-        unknown |= self.familiar_.is_beyond(matrix).any(axis=1) | np.isnan(matrix).all(axis=1)
-        return self.calibration_.apply(probabilities, self._count_gauges(matrix)), unknown
+        unknown, gauges = surprise > chosen.surprise_limits_[counts], self._count_gauges(matrix)
+        unknown |= (gauges == 0) & np.isnan(matrix[:, self.monitored_]).all(axis=1)
+        unknown |= self.familiar_.is_beyond(matrix).any(axis=1)
+        return self.calibration_.apply(probabilities, gauges), unknown
 
 
 def _is_usual(model: AutoModel) -> bool:

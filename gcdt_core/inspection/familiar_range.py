@@ -38,9 +38,9 @@ class FamiliarRange:
             lowest, highest = np.fmin.reduce(lows - margins), np.fmax.reduce(highs + margins)
         return cls(np.fmax(lowest, -np.inf), np.fmin(highest, np.inf))
 
-    def is_beyond(self, matrix: Array) -> Bools:
-        """Mark the cells that lie outside the range."""
-        return (matrix < self.lowest) | (matrix > self.highest)
+    def is_beyond(self, values: Array, columns: Ints | slice = slice(None)) -> Bools:
+        """Mark the values that lie outside the range of their `columns` (by default, all)."""
+        return (values < self.lowest[columns]) | (values > self.highest[columns])
 
     def is_blind(self, readings: Mapping[int, float]) -> bool:
         """Whether readings were tried and all failed, which is no evidence of any class."""
@@ -55,24 +55,21 @@ class FamiliarRange:
 
     def excludes_along(self, matrix: Array, monitored: Bools, variables: Ints) -> Bools:
         """(rows, steps + 1) `excludes`, for rows of which `variables` are measured in turn."""
+        sensors = np.flatnonzero(monitored)
+        at_hand, measured = matrix[:, sensors], np.take_along_axis(matrix, variables, axis=1)
 
-        def any_so_far(marks: Bools) -> Bools:
-            at_start = marks[:, monitored].any(axis=1, keepdims=True)
-            return at_start | (count_along(marks, variables) > 0)
+        def any_so_far(of_sensors: Bools, of_steps: Bools) -> Bools:
+            marks = np.column_stack([of_sensors.any(axis=1), of_steps & (variables >= 0)])
+            return np.logical_or.accumulate(marks, axis=1)
 
-        failed = np.isnan(matrix)
-        is_blind = self.needs_reading & any_so_far(failed) & ~any_so_far(~failed)
-        return is_blind | any_so_far(self.is_beyond(matrix))
+        was_read = any_so_far(~np.isnan(at_hand), ~np.isnan(measured))
+        has_failed = any_so_far(np.isnan(at_hand), np.isnan(measured))
+        is_odd = any_so_far(self.is_beyond(at_hand, sensors), self.is_beyond(measured, variables))
+        return is_odd | (self.needs_reading & has_failed & ~was_read)
 
     def check(self) -> None:
         require(self.lowest.shape == self.highest.shape, "bad limits")
         require(np.all(self.lowest <= self.highest), "bad limits")
-
-
-def count_along(marks: Bools, variables: Ints) -> Ints:
-    """(rows, steps + 1) how many of the variables measured so far are marked in their row."""
-    marked = np.take_along_axis(marks, variables, axis=1) & (variables >= 0)
-    return np.pad(marked.cumsum(axis=1), ((0, 0), (1, 0)))
 
 
 def _spreads(lows: Floats, highs: Floats) -> Floats:

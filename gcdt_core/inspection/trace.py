@@ -47,6 +47,12 @@ def stopping_steps(confidences: Floats, variables: Ints, enough: float) -> tuple
     return np.where(reached, is_sure.argmax(axis=1), (variables >= 0).sum(axis=1)), reached
 
 
+def readings_so_far(matrix: Array, variables: Ints) -> Ints:
+    """(rows, steps + 1) how many of a trace's measurements have not failed, by each step."""
+    is_read = ~np.isnan(np.take_along_axis(matrix, variables, axis=1)) & (variables >= 0)
+    return np.pad(is_read.cumsum(axis=1), ((0, 0), (1, 0)))
+
+
 def trace_row_by_row(model: BeliefModel, matrix: Array, steps: int) -> tuple[Floats, Ints, Bools]:
     """A trace's probabilities, variables and unknown flags, from one `Inspection` a row."""
     probabilities = np.empty((len(matrix), steps + 1, len(model.classes_)))

@@ -114,14 +114,14 @@ def _scaling(rows: Floats) -> tuple[Floats, Floats, Floats]:
     """Centres, scales and least variances. A gauge that reads in steps is no finer than those."""
     centres, scales = np.zeros(rows.shape[1]), np.zeros(rows.shape[1])
     floor = np.full(rows.shape[1], LEAST_VARIANCE)
-    for variable, column in enumerate(rows.T):
-        present = column[~np.isnan(column)]
-        levels = np.unique(present)
-        if len(levels) > 1:
-            size = np.abs(levels).max()  # dividing by it first keeps squares finite
-            spread = np.std(present / size)
-            centres[variable], scales[variable] = size * np.mean(present / size), size * spread
-            floor[variable] += min(np.diff(levels / size).min() / spread, 1.0) ** 2 / 12
+    lows, highs = np.fmin.reduce(rows), np.fmax.reduce(rows)
+    for variable in np.flatnonzero(lows < highs):
+        size = max(-lows[variable], highs[variable])  # dividing by it first keeps squares finite
+        values = rows[:, variable] / size
+        values = values[~np.isnan(values)]
+        spread, steps = values.std(), np.diff(np.sort(values))
+        centres[variable], scales[variable] = size * values.mean(), size * spread
+        floor[variable] += (steps[steps > 0].min(initial=spread) / spread) ** 2 / 12
     with np.errstate(over="ignore"):
         short = centres.astype(np.float32)  # as the C will hold them, if floats are fine enough
     return np.where(np.abs(short - centres) < scales / 10, short, centres), scales, floor

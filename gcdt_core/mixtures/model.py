@@ -12,9 +12,9 @@ from faultscout_base.estimator import fitted
 from faultscout_base.jit.kernels import kernel
 from faultscout_base.threads import slices, thread_map
 from gcdt_core.cart.tree import TIE
-from gcdt_core.inspection.familiar_range import count_along
 from gcdt_core.inspection.history import rows_of
 from gcdt_core.inspection.requests import SHORTEST_SECONDS
+from gcdt_core.inspection.trace import readings_so_far
 from gcdt_core.mixtures.beliefs import Beliefs, MixtureBelief, surprise_of
 from gcdt_core.mixtures.gaussians import Gaussians
 from gcdt_core.mixtures.histograms import Histograms
@@ -84,8 +84,8 @@ class MixtureModel(PlantModel):
         self, matrix: Array, steps: int, leanings: Floats | None = None
     ) -> tuple[Floats, Ints, Bools]:
         probabilities, variables, surprise = self.inspect(matrix, steps, leanings)
-        is_read = self.mixture_.is_used & ~np.isnan(matrix)
-        counts = is_read[:, self.monitored_].sum(axis=1)[:, None] + count_along(is_read, variables)
+        is_read = ~np.isnan(matrix[:, self.monitored_ & self.mixture_.is_used])
+        counts = is_read.sum(axis=1, keepdims=True) + readings_so_far(matrix, variables)
         return probabilities, variables, surprise > self.surprise_limits_[counts]
 
     def _inspect_block(
