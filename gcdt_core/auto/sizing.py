@@ -19,6 +19,7 @@ _USUAL_TABLE_BYTES = 44_000  # which leaves room in 64 KB for code, names, histo
 _MOST_TABLE_BYTES = 48_000  # a larger winner is cut to this, if that costs little
 _BYTES_A_SPLIT, _BYTES_A_TALLY = 15, 3
 _FEWEST_GAUGES, _MOST_GAUGES = 16, 96  # a fit takes time in the cube of their number
+_GAUGES_OF_A_WIDE_TABLE = 48  # most of its columns say nothing, and each one kept adds noise
 _GAUGES_BESIDE_RUNS, _MOST_RUNS = 24, 10
 _SMALL_TABLE_BYTES, _SMALL_INSTRUCTIONS, _USUAL_INSTRUCTIONS = 28_000, 270_000, 950_000
 _FEWEST_CONTENDERS, _CLASSES_A_CONTENDER = 4, 8
@@ -39,7 +40,8 @@ def usually_dropped(trials: Trials, recipe: Settings, spare: list[int]) -> list[
     Whatever its size, it keeps the sixteen most wanted, or one for each class if that is more.
     """
     plant = trials.plant
-    kept = min(_affordable_variables(trials, recipe) - plant.monitored_.sum(), _MOST_GAUGES)
+    most = _MOST_GAUGES if len(spare) <= _MOST_GAUGES else _GAUGES_OF_A_WIDE_TABLE
+    kept = min(_affordable_variables(trials, recipe) - plant.monitored_.sum(), most)
     kept = max(kept, _FEWEST_GAUGES, len(plant.classes_))
     return spare[: max(len(spare) - kept, 0)]
 
