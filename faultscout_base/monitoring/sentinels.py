@@ -97,6 +97,9 @@ class Sentinels:
 
     def blank(self, values: Array) -> Array:
         """A row or a table with NaN for each sentinel. `values` is not changed."""
+        low, high = (end.reduce(values, axis=None, initial=0) for end in (np.fmin, np.fmax))
+        if not _is_among(self.codes.clip(low, high), self.codes).any():
+            return values  # every code is beyond its range, as is usual and quick to see
         found = self.find(values)
         return np.where(found, np.nan, values) if found.any() else values
 

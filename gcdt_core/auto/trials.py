@@ -1,6 +1,6 @@
 """Trying a candidate model on held-out episodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,6 +19,7 @@ from gcdt_core.grafted.paper_trees import AdaptiveTree, LayeredTree, MixedTree
 from gcdt_core.inspection.priors import row_weights
 from gcdt_core.mixtures.gaussian_fitting import GaussianSettings, fit_gaussians
 from gcdt_core.mixtures.histogram_fitting import HistogramSettings, fit_histograms
+from gcdt_core.mixtures.mixture import ROWS_AT_ONCE
 from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.plant_model import PlantModel, Training
 
@@ -26,6 +27,8 @@ PaperTree: TypeAlias = MixedTree | LayeredTree | AdaptiveTree
 Chosen: TypeAlias = PaperTree | MixtureModel
 Settings: TypeAlias = GaussianSettings | HistogramSettings
 Recipe: TypeAlias = str | Settings
+_Part: TypeAlias = tuple[Floats, Floats, Ints, Floats]
+"""A `Trial`'s scores, probabilities, variables and surprise, for one split."""
 
 TREES: dict[str, type[PaperTree]] = {"MDT": MixedTree, "LDT": LayeredTree, "ADT": AdaptiveTree}
 STEPS = 10
@@ -34,7 +37,7 @@ _FEWEST_ROUNDS = 5
 _CLEAR_LOSSES = (3, 2)
 """A candidate is given up if it trails by so many standard errors: after one split, and later."""
 _SET_LATER = ("degrees", "tempering", "contenders")
-_MOST_SPLITS, _FITS_AT_ONCE = 5, 3
+_MOST_SPLITS, _MOST_SPLITS_AT_ONCE = 5, 3
 _CELLS_SPLIT = 2**28  # of the table, times its splits: each one grows three whole trees
 _ENOUGH_EPISODES = 150
 _ROWS_TRIED = 4_000
@@ -88,6 +91,7 @@ class Trials:
         self.rows: Ints = np.concatenate([np.zeros(0, np.int64), *self.tried])
         """The rows of each trial, in order."""
         self._weights = row_weights(codes[self.rows], priors)
+        self._splits_at_once = min(thread_count(self.plant.n_jobs), _MOST_SPLITS_AT_ONCE)
         self._mixtures: dict[tuple[type, Settings], list[MixtureModel]] = {}
 
     @property
@@ -107,23 +111,17 @@ class Trials:
         key = type(recipe), recipe._replace(**dict.fromkeys(later))  # type: ignore[arg-type]
         fitted = self._mixtures.setdefault(key, [])
         while split >= len(fitted):  # idle threads fit the splits that may be wanted next
-            n_jobs = min(thread_count(self.plant.n_jobs), _FITS_AT_ONCE)
-            coming = [~held for held in self.splits[len(fitted) :][:n_jobs]]
-            fitted += thread_map(partial(self._build_mixture, recipe), coming, n_jobs)
+            coming = [~held for held in self.splits[len(fitted) :][: self._splits_at_once]]
+            fitted += thread_map(partial(self._build_mixture, recipe), coming, len(coming))
         model = copy(fitted[split])
         model.mixture_ = replace(model.mixture_, **later)
         return model
 
     def run(self, recipe: Recipe, rival: Trial | None = None) -> Trial:
         """Inspect the rows of each split, until the candidate is clearly behind its rival."""
-        parts: list[tuple[Floats, Floats, Ints, Floats]] = []
-        for split, held in enumerate(self.splits):
-            model = (
-                self.build(recipe, ~held)
-                if isinstance(recipe, str)
-                else self.mixture(recipe, split)
-            )
-            parts.append(self._inspect(model, self.tried[split]))
+        parts = []
+        for split, part in enumerate(self._inspect_splits(recipe)):
+            parts.append(part)
             scores = np.concatenate([part[0] for part in parts])
             if rival and self.leads(rival.scores, scores, _CLEAR_LOSSES[split > 0]):
                 break
@@ -158,6 +156,18 @@ class Trials:
         by_episode = np.bincount(episodes, weights * (differences - lead)) / weights.sum()
         return bool(lead > errors * np.sqrt((by_episode**2).sum()))
 
+    def _inspect_splits(self, recipe: Recipe) -> Iterator[_Part]:
+        """Each split's part of a trial. Those too small to share among threads run side by side."""
+        if isinstance(recipe, str):
+            for held, rows in zip(self.splits, self.tried, strict=True):
+                yield self._inspect(self.build(recipe, ~held), rows)
+            return
+        at_once = self._splits_at_once if len(self.tried[0]) <= ROWS_AT_ONCE else 1
+        for first in range(0, len(self.splits), at_once):
+            splits = range(len(self.splits))[first : first + at_once]
+            work = [(self.mixture(recipe, split), self.tried[split]) for split in splits]
+            yield from thread_map(lambda pair: self._inspect(*pair), work, at_once)
+
     def _build_tree(self, recipe: str, rows: Ints) -> PaperTree:
         """From the rounds alone. Other rows would draw its splits away from the gauges."""
         matrix, codes, class_weights, episodes, *_ = self.training
@@ -183,8 +193,7 @@ class Trials:
             model.mixture_ = fit_histograms(*data, recipe, plant.seed)
         return model
 
-    def _inspect(self, model: Chosen, rows: Ints) -> tuple[Floats, Floats, Ints, Floats]:
-        """One split's part of a `Trial`."""
+    def _inspect(self, model: Chosen, rows: Ints) -> _Part:
         matrix = self.training.matrix[rows]
         steps = STEPS if np.ptp(self._costs()) == 0 else 2 * STEPS  # cheap steps can be many
         if isinstance(model, MixtureModel):

@@ -59,10 +59,10 @@ def rate(
         if tables.labels[contenders[0]] == tables.labels[contenders[-1]]:
             continue
         for slot, component in enumerate(contenders):
-            for b in range(rank):
-                for a in range(rank):
+            for a in range(rank):
+                for b in range(rank):
                     belief[a, b] = roots[row, a, b, component]
-                belief[rank, b] = factors[row, b, component]
+                belief[rank, a] = factors[row, a, component]
             multiply(belief, tables.loadings[component], zeros, seen, NO_FLOOR)
             _forecast(tables, component, np.float32(widenings[row, component]), seen, bells, slot)
         moved = _integrate(tables.labels[contenders], weights[row][contenders], bells)

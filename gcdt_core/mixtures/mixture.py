@@ -15,7 +15,8 @@ from gcdt_core.mixtures.rows import softmax
 
 _LEAST_LOG_WEIGHT = -80.0  # lower ones would be denormal, and slow, for no gain
 _BYTES_AT_ONCE = 2**23
-_ROWS_AT_ONCE = 256
+ROWS_AT_ONCE = 256
+"""The most inspections that one thread steps together."""
 
 State = tuple[Any, ...]
 """Arrays with a row for each inspection. The first two are (rows, components):
@@ -55,7 +56,7 @@ class Mixture:
     def rows_at_once(self) -> int:
         """How many inspections to step together, so that their states stay in the cache."""
         row_bytes = sum(array.nbytes for array in self.blank(1))
-        return min(max(_BYTES_AT_ONCE // row_bytes, 1), _ROWS_AT_ONCE)
+        return min(max(_BYTES_AT_ONCE // row_bytes, 1), ROWS_AT_ONCE)
 
     def without(self, variables: Sequence[int]) -> Self:
         """The distribution of the other variables."""

@@ -50,3 +50,12 @@ def test_a_limit_costs_idle_gauges_before_the_watch():
     assert model.fit(X, y, fits=budget.fits).watch_.is_exported
     assert budget.fits(model)
     assert model.score(X, y) > 0.99
+
+
+@pytest.mark.parametrize("family", ["gaussians", "histograms"])
+def test_a_wide_table_keeps_few_gauges_and_among_them_those_that_tell(family):
+    X, y = plant(110, rows=160)
+    model = AutoModel([0], families=[family], n_jobs=1).fit(X[:, ::-1], y)
+    is_used = model.chosen_.mixture_.is_used[::-1]
+    assert is_used[[1, 3, 5]].all()
+    assert is_used.sum() <= 1 + 48
