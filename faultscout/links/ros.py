@@ -1,5 +1,6 @@
 """A ROS 2 node that takes samples from topics, and reports on /diagnostics."""
 
+import math
 import socket
 import threading
 import time
@@ -30,6 +31,7 @@ from faultscout_base.checks import InputError, require
 _CLOCK = "/clock"
 _REPORT_SECONDS = 1.0
 _SEARCH_SECONDS = 0.05  # between looks for topics that have not appeared yet
+_SECONDS_TO_APPEAR = 5.0  # after which the user is told what the node still waits for
 _REST_SECONDS = 0.002  # so that fast topics are taken several messages at a time
 _SECONDS_TO_SAY_STOPPED = 0.3  # for listeners to take the last report, while its publisher exists
 _BYTES_A_READING = 100
@@ -65,6 +67,7 @@ class RosLink(Link):
     ) -> None:
         super().__init__("ros2", warn)
         self._channels, self._unheard = set(wanted.channels), set(wanted.channels)
+        self._optional = set(wanted.optional)
         self._events_topic, self._arguments = events_topic, list(arguments)
         self._scans = Scans(wanted) if wanted.hold or not wanted.time else None
         self._subscriptions: dict[str, Any] = {}
@@ -141,6 +144,7 @@ class RosLink(Link):
         """
         executor = SingleThreadedExecutor()
         report_due = search_due = time.monotonic()
+        complaint_due = report_due + _SECONDS_TO_APPEAR
         executor.add_node(self._node)
         try:
             while not self.is_stopped:
@@ -151,6 +155,9 @@ class RosLink(Link):
                 if now >= report_due:
                     self._report()
                     report_due = now + _REPORT_SECONDS
+                if now >= complaint_due:
+                    self._name_what_is_silent()
+                    complaint_due = math.inf
                 executor.spin_once(timeout_sec=min(_SEARCH_SECONDS, report_due - now))
                 self._pass_on_arrivals()
                 time.sleep(_REST_SECONDS)
@@ -158,6 +165,15 @@ class RosLink(Link):
             self.put(error)
         finally:
             executor.shutdown()
+
+    def _name_what_is_silent(self) -> None:
+        if silent := sorted(self._unheard - self._optional):
+            self.warn(
+                f"ros2: still waiting for {quote_all(silent)}. If a topic has another name here, "
+                "add --ros-args -r OLD:=NEW."
+            )
+        if _CLOCK in self._subscriptions and not self._simulated.has_ticked:
+            self.warn(f"ros2: still waiting for {quote(_CLOCK)}, since use_sim_time is set.")
 
     def _subscribe_to_new_topics(self) -> None:
         types = dict(self._node.get_topic_names_and_types())

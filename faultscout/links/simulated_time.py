@@ -27,9 +27,13 @@ class SimulatedTime:
         self._waiting: deque[Message] = deque(maxlen=_MOST_WAITING)
         self._last_tick: tuple[float, float] | None = None
 
+    @property
+    def has_ticked(self) -> bool:
+        return self._last_tick is not None
+
     def wait(self, message: Message) -> None:
         """Keep a message until the next tick. Before the first there is no time to give it."""
-        if self._last_tick:
+        if self.has_ticked:
             self._waiting.append(message)
 
     def tick(self, seconds: float, arrived: float) -> list[Message]:

@@ -115,6 +115,18 @@ def test_without_simulated_time_messages_are_timed_as_they_arrive(model, tmp_pat
     assert 0 < live["reports"][-1]["stamp"] - fault["time"] < 60
 
 
+def test_the_node_names_what_it_waits_for(model, tmp_path):
+    watch = ["robot", "watch", str(model), "ros2", "--ros-args", "-p", "use_sim_time:=true"]
+    script = f"""
+from {__package__}.processes import WatchProcess
+with WatchProcess(*{watch}) as watch:
+    watch.await_remark("waiting for '/battery/data'")
+    watch.await_remark("waiting for '/clock'")
+"""
+    done = in_namespace(tmp_path, "-c", script)
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_bad_ros_argument_is_named(model, tmp_path):
     watch = ["robot", "watch", model, "ros2", "--ros-args", "--nonsense"]
     done = in_namespace(tmp_path, "-m", "faultscout", *watch)
