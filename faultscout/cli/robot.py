@@ -106,7 +106,6 @@ def fit(
     settings = Detector(
         preset=preset.value,
         window_seconds=window_seconds,
-        healthy=healthy,
         false_alarms_per_hour=false_alarms_per_hour,
         hidden=_widths(hidden),
         seed=seed,
@@ -114,6 +113,7 @@ def fit(
     choice = Choice(*map(_names, (channels, pose, commands)))
     data = read_training_log(logs, Columns(label, run, time, rate, label_ranges, unlisted), choice)
     remark("\n".join(training.data_notes(data)))
+    settings.set_params(healthy=healthy or data.healthy)
     with progress() as report:
         detector = training.fit(settings, data, budget, report)
     save(detector, out)
@@ -226,7 +226,7 @@ def sweep(
     settings = Detector(
         preset=preset.value,
         window_seconds=window_seconds,
-        healthy=healthy,
+        healthy=healthy or data.healthy,
         pose=data.pose,
         commands=data.commands,
         seed=seed,

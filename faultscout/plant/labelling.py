@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faultscout.tables import Table, label_by_ranges
-from faultscout.tables.data_checks import refuse_overlooked_labels
+from faultscout.tables.label_columns import refuse_overlooked_labels
 from faultscout.tables.runs import find_run
 from faultscout_base.arrays import Array, Bools, Ints
 from faultscout_base.checks import InputError, require

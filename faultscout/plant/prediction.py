@@ -53,7 +53,5 @@ def diagnose_rows(
 
 def _times(table: Table, clock: str) -> Array:
     """As the file has them, with the date in front where that is a column of its own."""
-    times, date = table.texts(clock), table.find("date")
-    if date is None or date == table.require(clock):
-        return times
-    return np.char.strip(np.char.add(np.char.add(table.texts(date), " "), times))
+    first, *rest = map(table.texts, table.clock_columns(clock))
+    return np.char.strip(np.char.add(np.char.add(first, " "), rest[0])) if rest else first

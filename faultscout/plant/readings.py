@@ -10,7 +10,8 @@ from faultscout.console import remark
 from faultscout.plant.clocks import Clock, read_clock
 from faultscout.plant.labelling import Labelling, label_rows
 from faultscout.tables import Table, read_table
-from faultscout.tables.data_checks import LABEL_NAMES, check_units
+from faultscout.tables.data_checks import check_units
+from faultscout.tables.label_columns import find_label, implied_healthy
 from faultscout.tables.parsing.cells import STATUS_WORDS
 from faultscout.tables.parsing.names import quote, quote_all
 from faultscout.tables.runs import find_run
@@ -65,14 +66,16 @@ def read_test_rows(
     For a model that learnt from health alone, `healthy` is the label of the healthy rows.
     """
     table = _read(model, paths)
-    usual_label = model.table_columns_.get("label") or table.find(*LABEL_NAMES)
+    usual_label = model.table_columns_.get("label") or find_label(table)
     labelling = given._replace(
         label=given.label or (None if given.ranges else usual_label),
         episode=given.episode or _as_in_fit(model, table, "episode"),
         time=given.time or _as_in_fit(model, table, "time"),
+        default=str(model.classes_[model.healthy_code]) if knows_only_health(model) else None,
     )
     classes = model.classes_.tolist()
-    rows, labels, episodes, _, columns, notes = label_rows(table, labelling, classes)
+    known = () if knows_only_health(model) else classes  # or 0.00 and 1.00 would stay text
+    rows, labels, episodes, _, columns, notes = label_rows(table, labelling, known)
     values = _values(model, table)
     clock = read_clock(table, columns.get("time"), columns.get("episode"), model.variable_names)
     history = _recall(model, values, clock)[rows]  # rows without a label are history too
@@ -82,7 +85,8 @@ def read_test_rows(
         episodes = np.append(0, np.cumsum(labels[1:] != labels[:-1]))
     conditions = labels
     if knows_only_health(model):
-        labels = _healthy_or_unknown(model, labels, healthy or given.unlisted)
+        healthy = healthy or given.unlisted or implied_healthy(columns.get("label"), labels)
+        labels = _healthy_or_unknown(model, labels, healthy)
         conditions = np.where(labels == UNKNOWN_CONDITION, conditions.astype(str), labels)
     if unseen := sorted(set(map(str, np.unique(labels))) - set(map(str, classes))):
         remark(f"The model has never seen {quote_all(unseen)}; those rows count as wrong.")
@@ -148,7 +152,10 @@ def _healthy_or_unknown(model: PlantModel, labels: Array, healthy: str | None) -
     except InputError:  # a test table may hold only faults
         code = None
     if code is None:
-        remark("No label means health, so every row counts as faulty. If one does, give --healthy.")
+        remark(
+            f"Every row counts as faulty: the labels are {quote_all(found)}, and none is "
+            f"{quote(healthy or own)}. If one means that all is well, give it as --healthy."
+        )
     is_healthy = np.isin(labels, [] if code is None else [found[code]])
     return np.where(is_healthy, own, UNKNOWN_CONDITION)
 

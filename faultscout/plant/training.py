@@ -12,6 +12,7 @@ from faultscout.plant.clocks import Clock, read_clock
 from faultscout.plant.labelling import Labelling, label_rows
 from faultscout.tables import check_data, choose_inputs, read_table
 from faultscout.tables.data_checks import check_units
+from faultscout.tables.label_columns import implied_healthy
 from faultscout.tables.parsing.names import quote
 from faultscout.tables.runs import run_numbers
 from faultscout.tables.variables import Variables, read_variables
@@ -65,6 +66,7 @@ def prepare(
     declared = variables.monitored if isinstance(variables, Variables) else _split(variables)
     table = read_table(*paths, monitored=declared)
     rows, labels, episodes, episode_source, columns, notes = label_rows(table, labelling)
+    clock_columns = table.clock_columns(columns["time"]) if "time" in columns else []
     if isinstance(variables, Variables):
         names, input_notes = table.select(variables.names).columns, variables.notes
         monitored, site = [table.require(name) for name in declared], variables.site
@@ -73,7 +75,8 @@ def prepare(
         listed = [variables] if variables and variables in table else declared
         monitored = [table.require(name) for name in listed]
         runs = run_numbers(table, columns["episode"]) if "episode" in columns else None
-        names, input_notes = choose_inputs(table, columns.values(), monitored, runs, words=True)
+        parts = [*columns.values(), *clock_columns]
+        names, input_notes = choose_inputs(table, parts, monitored, runs, words=True)
         monitored, site = names if variables is None else monitored, Site.uniform(len(names))
     for part, name in columns.items():
         require(
@@ -82,7 +85,7 @@ def prepare(
         )
     clock = read_clock(table, columns.get("time"), columns.get("episode"), names).of(rows)
     if clock.times is not None:
-        notes = [*notes, f"The clock is {quote(columns['time'])}."]
+        notes = [*notes, f"The clock is {' with '.join(map(quote, clock_columns))}."]
     words = {name: found for name in names if (found := table.words(name))}
     values = table.numbers(names, words)
     values = values if rows.all() else values[rows]  # so as not to copy a large table
@@ -105,10 +108,10 @@ def prepare(
 
 
 def class_settings(
-    labels: Array, healthy: str | None, unlisted: str | None, miss_costs: Sequence[str]
+    data: TrainingTable, healthy: str | None, unlisted: str | None, miss_costs: Sequence[str]
 ) -> tuple[dict[str, Any], str]:
     """A model's `healthy` and `miss_cost` from the options as typed, and a note on the first."""
-    classes = np.unique(labels).tolist()
+    classes = np.unique(data.labels).tolist()
     costs = {}
     for option in miss_costs:
         name, _, number = option.rpartition("=")
@@ -119,7 +122,9 @@ def class_settings(
         label = classes[find_names([name], list(map(str, classes)), "class")[0]]
         require(label not in costs, f"--miss-cost names {quote(label)} twice. Give it once.")
         costs[label] = cost
-    code = healthy_class(classes, healthy)
+    code = healthy_class(
+        classes, healthy or implied_healthy(data.columns.get("label"), data.labels)
+    )
     if code is None and unlisted in list(map(str, classes)):  # what a maintenance log leaves out
         code = healthy_class(classes, unlisted)
     note = (

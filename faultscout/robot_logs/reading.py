@@ -17,9 +17,9 @@ from faultscout.tables import (
     label_by_ranges,
     refuse_interleaving,
 )
-from faultscout.tables.data_checks import LABEL_NAMES, refuse_overlooked_labels
 from faultscout.tables.historians.holding import with_held_values
 from faultscout.tables.historians.timelines import joined_by_time
+from faultscout.tables.label_columns import find_label, implied_healthy, refuse_overlooked_labels
 from faultscout.tables.parsing.names import Names, quote_all
 from faultscout.tables.reading import read_sheet
 from faultscout.tables.runs import run_numbers
@@ -76,6 +76,11 @@ class TrainingLog(NamedTuple):
     """For the model to remember."""
     notes: list[str]
 
+    @property
+    def healthy(self) -> str | None:
+        """The healthy label, if only the name of its column tells which that is."""
+        return implied_healthy(self.columns.get("label"), self.log.labels)
+
 
 def read_training_log(paths: Sequence[Path], columns: Columns, choice: Choice) -> TrainingLog:
     named = [*(choice.pose or ()), *(choice.commands or ())]
@@ -113,30 +118,26 @@ def read_training_log(paths: Sequence[Path], columns: Columns, choice: Choice) -
     return TrainingLog(log, pose, commands, known, [*table.notes, *notes, *more_notes])
 
 
-def read_log(
-    detector: Detector, paths: Sequence[Path], columns: Columns, *, labelled: bool = True
-) -> tuple[Log, list[str]]:
+def read_log(detector: Detector, paths: Sequence[Path], columns: Columns) -> tuple[Log, list[str]]:
     """Logs with the channels of a fitted detector, and notes on them.
 
     A detector that learnt from health alone needs no labels, and finds them under a usual name.
     """
     table = _read(paths, detector.channels_)
     columns = columns.or_as_fitted(detector)
-    if not labelled:
-        columns = columns._replace(label=None)
-    elif detector.validation_.from_health_alone and not columns.label:
-        columns = columns._replace(label=table.find(*LABEL_NAMES))
-    is_all_healthy = (
-        labelled
-        and detector.validation_.from_health_alone
-        and not (columns.label or columns.label_ranges)
-    )
-    columns = _resolved(table, columns, run_names(detector), labelled and not is_all_healthy)
+    knows_only_health = detector.validation_.from_health_alone
+    if knows_only_health and not columns.label:
+        columns = columns._replace(label=find_label(table))
+    is_all_healthy = knows_only_health and not (columns.label or columns.label_ranges)
+    columns = _resolved(table, columns, run_names(detector), not is_all_healthy)
     runs, time = _runs_and_time(table, columns)
     log, notes = _as_log(table, columns, runs, time, detector.channels_, detector.classes_.tolist())
     if is_all_healthy:
         log = replace(log, labels=np.full(len(log), detector.classes_[0]))
         notes.append("The log has no labels, so every row is taken as healthy.")
+    elif knows_only_health and (healthy := implied_healthy(columns.label, log.labels)):
+        labels = np.asarray(log.labels, str)
+        log = replace(log, labels=np.where(labels == healthy, detector.classes_[0], labels))
     return log, [*table.notes, *notes]
 
 

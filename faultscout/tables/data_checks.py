@@ -1,6 +1,5 @@
 """Data checks at fit time: what in the data could mislead."""
 
-import shlex
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,10 +7,9 @@ import numpy as np
 from faultscout.tables.parsing.names import quote, quote_all
 from faultscout.tables.table import Table
 from faultscout_base.arrays import Array, Bools, Floats, Ints
-from faultscout_base.checks import InputError, distinct
+from faultscout_base.checks import distinct
 from faultscout_base.names import name_key, split_unit
 
-LABEL_NAMES = ("label", "fault", "class", "failure", "fault type", "failure type", "anomaly")
 _FEWEST_EPISODES = 3
 _FEWEST_ROWS_OF_A_CLASS = 10
 
@@ -43,7 +41,7 @@ def check_data(
     notes += listed(
         {
             "Empty, so of no use": _where(names, np.isnan(lowest)),
-            "Frozen at one value, so of no use": _where(names, lowest == highest),
+            "Frozen at one value": _where(names, lowest == highest),
         }
     )
     missing = np.isnan(values)
@@ -63,16 +61,6 @@ def check_data(
         heading = f"Too few {unit}s to validate (record {_FEWEST_EPISODES} or more of each)"
         notes += listed({heading: _where(classes.tolist(), few)})
     return notes
-
-
-def refuse_overlooked_labels(table: Table) -> None:
-    """A forgotten --label would teach the model that faults are healthy."""
-    name = table.find(*LABEL_NAMES)
-    if name and len(found := np.unique(table.texts(name)).tolist()) > 1:
-        raise InputError(
-            f"{table.source}: the column {name!r} looks like labels ({quote_all(found[:4])}). Give "
-            f"--label {shlex.quote(name)}. If every row is healthy, remove or rename that column."
-        )
 
 
 def check_units(table: Table, names: Sequence[str], units: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from faultscout.tables.data_checks import listed
+from faultscout.tables.label_columns import label_columns
 from faultscout.tables.parsing.clocks import is_time_name
 from faultscout.tables.parsing.names import quote_all
 from faultscout.tables.table import Table
@@ -35,9 +36,10 @@ _MOTION_NAME = re.compile(r"vel|twist|acc|gyr|rate|force|torque|wrench|err|cmd")
 # These may name a place, or an axis of an accelerometer. How they move decides.
 _MAYBE_PLACE_NAME = re.compile(
     r"(.*[\W_])?"
-    r"(p?[xyz]|pos(e|ition)?[xyz]?|theta|yaw|heading|north|east|odom\w*|enc(oder)?|ticks)\d*"
-    r"([\W_].*)?"
+    r"(p?[xyz]|pos(e|ition)?[xyz]?|theta|yaw|heading|north|east|odom\w*)\d*([\W_].*)?"
 )
+# These may count a wheel's turning, or give its speed.
+_ENCODER_NAME = re.compile(r"(.*[\W_])?(enc(oder)?|ticks)\d*([\W_].*)?")
 # These are no places, however smoothly they move.
 _READING_NAME = re.compile(
     r"speed|rpm|omega|curr|volt|batt|power|effort|pwm|throttle|steer|press|roll|pitch"
@@ -48,6 +50,7 @@ _FEWEST_RISES = 5
 _MOST_TURNS = 4  # in a run; what swings more often says little of when or where
 _INPUT = "input"
 _RISING = "rising"  # an input, with a warning
+_LABEL = "Not used, as labels"
 _TEXT = "Not used, as text or dates"
 _TIME = "Not used, as a clock or counter"
 _PLACE = "Not used, as they tell a place"
@@ -85,11 +88,12 @@ def choose_inputs(
         On the columns left out.
     """
     excluded = {table.require(name) for name in exclude if name is not None}
-    kept = {table.find(name) for name in keep}
+    kept = filter(None, map(table.find, keep))
     runs = table.file_numbers if runs is None else runs
     order = np.argsort(runs, kind="stable")
+    known = dict.fromkeys(label_columns(table), _LABEL) | dict.fromkeys(kept, _INPUT)
     kinds = {
-        name: _INPUT if name in kept else _kind(table, name, order, runs, words, moving)
+        name: known.get(name) or _kind(table, name, order, runs, words, moving)
         for name in table.columns
         if name not in excluded
     }
@@ -97,7 +101,8 @@ def choose_inputs(
     def having(*wanted: str) -> list[str]:
         return [name for name, kind in kinds.items() if kind in wanted]
 
-    notes = listed({reason: having(reason) for reason in (_TEXT, _TIME, _PLACE, _ROBOTS_PLACE)})
+    reasons = _LABEL, _TEXT, _TIME, _PLACE, _ROBOTS_PLACE
+    notes = listed({reason: having(reason) for reason in reasons})
     if rising := having(_RISING):
         notes.append(
             f"Used, though they never fall from row to row: {quote_all(rising)}. A batch "
@@ -146,6 +151,8 @@ def _is_place(key: str, values: Floats, steps: Floats, n_runs: int) -> bool:
         return False
     signs = np.sign(steps[steps != 0])
     n_turns = np.count_nonzero(np.diff(signs))
+    if _ENCODER_NAME.fullmatch(key):  # a count has no noise, so it seldom turns round
+        return bool(n_turns < len(signs) / 3)
     glides = 2 * len(signs) > len(steps) and n_turns <= min(_MOST_TURNS * n_runs, len(signs) / 50)
     return bool(_MAYBE_PLACE_NAME.fullmatch(key) or (glides and not _READING_NAME.search(key)))
 

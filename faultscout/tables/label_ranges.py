@@ -9,7 +9,7 @@ import numpy as np
 from faultscout.files import PathLike
 from faultscout.tables.categories import as_labels
 from faultscout.tables.parsing.clocks import DAY, SPREADSHEET_DAYS
-from faultscout.tables.parsing.names import quote, quote_all
+from faultscout.tables.parsing.names import LABEL_NAMES, quote, quote_all
 from faultscout.tables.reading import TypedTable
 from faultscout.tables.table import Table
 from faultscout_base.arrays import Array, Bools, Floats, Ints
@@ -101,7 +101,7 @@ def label_by_ranges(
 
 def _labels(ranges: TypedTable, known: Sequence[object], unlisted: str | None) -> Array:
     """Each range's label and then `unlisted`."""
-    name = ranges.find("label", "fault", "condition") or ranges.require("label")
+    name = ranges.find(*LABEL_NAMES, "condition") or ranges.require("label")
     texts = ranges.texts(name).tolist()
     places = [*(ranges.place(row, name) for row in range(len(ranges))), "--unlisted"]
     return as_labels([*texts, unlisted or texts[0]], known, places.__getitem__)

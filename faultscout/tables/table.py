@@ -141,6 +141,22 @@ class Table:
         column = self.require(name)
         return name if split_unit(name)[1] and not split_unit(column)[1] else column
 
+    def clock_columns(self, name: str) -> list[str]:
+        """The columns that a clock is read from.
+
+        Parameters
+        ----------
+        name : str
+            The time column.
+
+        Returns
+        -------
+        list of str
+            That column; or the date's and the time of day's, where they stand apart.
+        """
+        first = self.sheets[0]
+        return first.clock_columns(first.names.require(self.require(name)))
+
     def select(self, names: Sequence[str]) -> "Table":
         """The same rows with these columns only.
 

@@ -116,7 +116,7 @@ def fit(
     inputs = training.describe_inputs(variables, monitored, travel, speed)
     labelling = Labelling(label, label_ranges, unlisted, episode, time, healthy or "normal")
     data = training.prepare(tables, labelling, inputs)
-    settings, note = training.class_settings(data.labels, healthy, unlisted, miss_cost or [])
+    settings, note = training.class_settings(data, healthy, unlisted, miss_cost or [])
     settings["false_trips_per_day"] = false_trips_per_day
     remark("\n".join([*data.notes, note]))
     with progress() as report:

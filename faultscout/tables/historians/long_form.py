@@ -12,7 +12,7 @@ from faultscout.tables.historians.qualities import is_quality_name
 from faultscout.tables.historians.timelines import place_on_timeline
 from faultscout.tables.limits import MAX_CELLS, MAX_TAGS
 from faultscout.tables.parsing.clocks import EPISODE_NAMES, is_time_name
-from faultscout.tables.parsing.names import quote, quote_all
+from faultscout.tables.parsing.names import LABEL_NAMES, quote, quote_all
 from faultscout.tables.sheet import Sheet
 from faultscout_base.arrays import Floats, Ints
 from faultscout_base.checks import require
@@ -27,7 +27,7 @@ _TAG_WORDS = {  # each may end in "name", "id" or "path"
 _VALUE_NAME = re.compile(
     r"(tag|var|v|int|float|real|string|num(eric)?|raw|avg)?val(ue)?|reading|pv|(mess)?wert"
 )
-_LABEL_NAMES = ("label", "fault", "class", "condition")
+_LABEL_NAMES = (*LABEL_NAMES, "condition")
 _UNIT_NAMES = ("unit", "units", "uom", "engunits", "eng units")
 _ROWS_JUDGED = 100_000
 _FREE_CELLS = 50_000_000  # a pivoted table may be this large, however sparse it is

@@ -9,6 +9,11 @@ from functools import lru_cache
 from faultscout_base.checks import InputError
 from faultscout_base.names import NameIndex, name_key, suggestion
 
+LABEL_NAMES = (
+    *("label", "fault", "class", "failure", "fault type", "failure type"),
+    *("anomaly", "is anomaly", "changepoint"),
+)
+
 
 def tidy(text: str) -> str:
     """The text without padding, and with accents stored one way."""

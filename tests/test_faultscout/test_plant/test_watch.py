@@ -112,3 +112,33 @@ def test_an_unseen_word_is_an_unknown_condition_and_a_status_is_no_data(run, tmp
         last = run("plant", "watch", model, stdin=live).json_lines()[-1]
         assert (last["state"], last["suspects"][0]["name"]) == (state, "mode")
         assert last["suspects"][0]["expected"] in modes
+
+
+def test_a_label_column_that_is_constant_in_health_is_no_input(run, folder, tmp_path):
+    healthy = as_csv(rows_of("normal", 600, 1), anomaly=[0.0] * 600)
+    fit = run("plant", "fit", "-", "--out", tmp_path / "model.npz", stdin=healthy)
+    assert "Not used, as labels: 'anomaly'" in fit.err
+    live = as_csv(rows_of("normal", 40, 5), anomaly=[1.0] * 40)
+    assert states(run("plant", "watch", tmp_path / "model.npz", stdin=live))[-1] == "healthy"
+
+
+@pytest.mark.parametrize("labels", [("0.000", "1.000"), ("False", "True"), None])
+def test_a_model_of_health_is_scored_on_a_flag_or_on_no_labels(run, folder, labels):
+    rows = np.vstack([rows_of("normal", 40, 5), rows_of("leak" if labels else "normal", 40, 6)])
+    table = as_csv(rows, anomaly=labels and np.repeat(labels, 40))
+    figures = run("plant", "evaluate", folder / "healthy.npz", "-", "--json", stdin=table).json()
+    scores = figures["events"]["watch"]
+    assert scores["faults"] == scores["caught"] == bool(labels)
+    assert scores["false_trips"] == 0
+
+
+def test_a_date_and_a_time_of_day_apart_are_one_clock(run, tmp_path):
+    times = [f"{minute // 60:02}:{minute % 60:02}:00" for minute in range(200)]
+    table = as_csv(rows_of("normal", 200, 1), time=None, Datum=["14.03.2026"] * 200, Uhrzeit=times)
+    fit = run("plant", "fit", "-", "--out", tmp_path / "model.npz", stdin=table)
+    assert "The clock is 'Datum' with 'Uhrzeit'." in fit.err
+    assert "Not used" not in fit.err
+    assert (
+        ",14.03.2026 00:01:00,"
+        in run("plant", "predict", tmp_path / "model.npz", "-", stdin=table).out
+    )

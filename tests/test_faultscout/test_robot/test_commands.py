@@ -7,6 +7,7 @@ import pytest
 
 import faultscout
 from faultscout.robot.sweep import sweep
+from tests.test_faultscout.test_robot.cart import cart_rows, write_log
 from ugv_sim import Detector, PaperVehicle, simulate_fleet
 
 
@@ -116,3 +117,13 @@ def test_one_run_claims_no_figures_and_places_are_no_channels(run, folder):
     said = run("robot", "fit", folder / "one.csv", "--label=label", "--out", folder / "one.npz")
     assert "One run cannot show" in said.out
     assert "latitude" not in faultscout.load(folder / "one.npz").channels_
+
+
+def test_zero_in_a_column_of_fault_flags_is_health(run, tmp_path):
+    rows = [{"anomaly": int(row.pop("label") != "normal"), **row} for row in cart_rows()]
+    log = write_log(tmp_path / "log.csv", rows)
+    healthy = write_log(tmp_path / "healthy.csv", [row for row in rows if not row["anomaly"]])
+    for training in [healthy], [log, "--label=anomaly"]:
+        run("robot", "fit", *training, "--out", tmp_path / "cart.npz")
+        figures = run("robot", "evaluate", tmp_path / "cart.npz", log, "--json").json()
+        assert (figures["n_faults"], figures["missed_faults"]) == (6, 0)

@@ -36,9 +36,11 @@ def test_a_robots_x_is_a_place_or_an_axis_by_how_it_moves(tmp_path):
         "left": np.cumsum(1 + NOISE / 9) % 64,
         "pos_n": np.sin(ROWS / 40),
         "axis 2": np.sin(ROWS / 30),
+        "enc1": (900 * np.sin(ROWS / 16)).round(),
     }
     readings = {"y": NOISE, "speed": np.sin(ROWS / 40), "battery": 12 - ROWS / 400 + NOISE / 50}
     readings |= {"acc_lat": NOISE, "w1": np.sin(ROWS / 30) + NOISE / 50, "swing": np.sin(ROWS / 9)}
+    readings["enc2"] = np.sin(ROWS / 40) + NOISE / 25
     assert choose_inputs(table_of(tmp_path, places | readings), moving=True)[0] == list(readings)
 
 
