@@ -294,5 +294,4 @@ def _is_usual(model: AutoModel) -> bool:
 
 
 def _first_column(X: Any) -> Any:
-    names = column_names(X)
-    return X[names[0]] if names else as_matrix(X)
+    return X[next(iter(X.columns))] if column_names(X) else as_matrix(X)

@@ -42,6 +42,7 @@ def test_columns_may_be_numbered_as_in_a_data_frame_made_from_an_array():
     X = NamedColumns({0: [1.0, 2.0] * 20, 1: ["none"] * 20 + ["drip"] * 20})
     y = ["normal"] * 20 + ["leak"] * 20
     assert MixedTree(monitored=[0]).fit(X, y).predict(X).tolist() == y
+    assert AutoModel().fit(X).predict(X)[0] == "normal"
 
 
 def test_an_unseen_word_is_refused(model):
