@@ -86,6 +86,7 @@ _LINES: dict[str, tuple[str, Callable[[float], str] | None]] = {
     "healthy_rows_in_alarm": ("healthy rows in alarm", "{:.1%}".format),
 }
 """Each score's wording and format. One with no format is a count of the faults."""
+_OF_HEALTH = ("false_trips", "false_trips_a_day", "robot_seconds_a_day", "healthy_rows_in_alarm")
 
 
 def describe_replay(figures: Figures) -> str:
@@ -98,6 +99,8 @@ def event_table(figures: Figures) -> tuple[list[str], list[list[str]]]:
     ways = {"the watch": figures["watch"], "fixed rounds": figures["rounds"]}
     columns = {name: scores for name, scores in ways.items() if scores}
     hidden = [] if figures["knows_faults"] else ["named", "seconds_to_diagnosis"]
+    if not figures["watch"]["faults"]:
+        hidden = [key for key in _LINES if key not in _OF_HEALTH]
     hidden += [] if figures["watch"]["robot_seconds_a_day"] else ["robot_seconds_a_day"]
     return ["", *columns], [
         [wording, *(_cell(scores, key, form) for scores in columns.values())]
@@ -110,7 +113,7 @@ def describe_table(figures: Figures) -> list[str]:
     """How to read `event_table`."""
     times = "Each time counts from the start of a fault, among the faults that got so far."
     if not (rounds := figures["rounds"]):
-        return [times]
+        return [times] if figures["watch"]["faults"] else ["There is no fault in these rows."]
     count = len(rounds["variables"])
     return [
         times,

@@ -50,10 +50,10 @@ def plant_sections(
     steps, confidence = HtmlTable(*summary.step_table(figures)), figures["stop"]["confidence"]
     confusion = confusion_blocks(evaluation.labels, evaluation.confusion())
     classes = HtmlTable(*summary.class_table(figures))
-    sections = [Section("Summary", summary_blocks(figures))]
+    sections = [Section("Row by row" if replayed else "Summary", summary_blocks(figures))]
     if replayed:
         blocks = event_blocks(replayed, rows.episodes, model.healthy_code)
-        sections.append(Section("The watch", blocks))
+        sections.insert(0, Section("The watch", [*summary.trained_on_warnings(figures), *blocks]))
     if figures["measurements_used"]:
         by_step: list[Block] = [_MEASURING_ON, step_plot({"": evaluation}), steps, *confusion]
         sections += [
@@ -63,7 +63,8 @@ def plant_sections(
         ]
     else:
         sections.append(Section("Classes", [classes, *confusion]))
-    sections.append(Section("Confidence", [reliability_plot(figures["reliability"])]))
+    if not knows_only_health(model):  # whose probabilities only rank rows
+        sections.append(Section("Confidence", [reliability_plot(figures["reliability"])]))
     if evaluation.measurements.any() and not knows_only_health(model):
         fixed = fixed_round_blocks(model, rows.values, evaluation, rows.history, progress)
         sensors = sensor_blocks(model, rows.values, confidence, rows.history, progress)
