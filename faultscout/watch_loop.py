@@ -91,7 +91,7 @@ class WatchLoop(Generic[AnyMonitor]):
         if dropped:
             warn(f"{stream.source}: dropped {dropped:,} samples that were late or repeated a time.")
         if 2 * dropped > stream.rows:
-            warn("If the log is newest first, sort it by time.")
+            warn("Samples must come oldest first, not newest first, each with a time of its own.")
         if stream.rows and not has_verdict:
             warn(f"{stream.source}: {advice}")
 

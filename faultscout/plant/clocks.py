@@ -7,6 +7,7 @@ import numpy as np
 
 from faultscout.console import remark
 from faultscout.tables import Table
+from faultscout.tables.parsing.clocks import is_coarse, offsets_within_ticks
 from faultscout.tables.runs import refuse_interleaving, run_numbers
 from faultscout_base.arrays import Bools, Floats, Ints
 from faultscout_base.checks import InputError
@@ -41,9 +42,17 @@ def read_clock(table: Table, time: str | None, episode: str | None, inputs: Sequ
     )
     runs = parts if times is None else join_episodes(parts, times)
     run = table.find("run", "run_id")
-    return Clock(
-        times, _pairs(runs, run_numbers(table, run)) if run and run not in inputs else runs
-    )
+    runs = _pairs(runs, run_numbers(table, run)) if run and run not in inputs else runs
+    return Clock(None if times is None else _spread(times, runs), runs)
+
+
+def _spread(times: Floats, runs: Ints) -> Floats:
+    """Give each row a time of its own, in the runs whose clock is coarse."""
+    order, spread = np.argsort(runs, kind="stable"), times.copy()
+    for rows in np.split(order, np.flatnonzero(np.diff(runs[order])) + 1):
+        if is_coarse(times[rows]):
+            spread[rows] += offsets_within_ticks(times[rows])
+    return spread
 
 
 def _pairs(first: Ints, second: Ints) -> Ints:

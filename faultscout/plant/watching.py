@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from faultscout.announcer import Emit
+from faultscout.console import duration
 from faultscout.files import write_text
 from faultscout.links.sources import Source
 from faultscout.tables.parsing.clocks import EPISODE_NAMES
@@ -102,6 +103,7 @@ def watch(
             if step
             else _TIMEOUT_WITH_NO_CLOCK
         )
+    pace = f", about {duration(step)} apart as in training" if step else ""
     loop = _PlantLoop(
         new_monitor,
         names,
@@ -109,7 +111,7 @@ def watch(
         run,
         [name for name in (columns.get("episode"), *EPISODE_NAMES) if name and name not in names],
         timeout,
-        advice="it ended before the watch had seen enough rows to judge.",
+        advice=f"there was no verdict, which takes several rows in succession{pace}.",
         rate=1 / (step or 1),
         reading={
             "optional": optional if clock else [*optional, usual_clock],

@@ -18,7 +18,12 @@ from faultscout.tables.formats.text import line_batches, open_text
 from faultscout.tables.historians.arranging import Arranger
 from faultscout.tables.historians.holding import TagHolder
 from faultscout.tables.limits import MAX_LINE_BYTES, MAX_TITLE_LINES
-from faultscout.tables.parsing.clocks import may_be_days
+from faultscout.tables.parsing.clocks import (
+    is_coarse,
+    may_be_days,
+    offsets_within_ticks,
+    runs_backwards,
+)
 from faultscout.tables.parsing.dates import ShortCompactClock
 from faultscout.tables.parsing.names import quote_all
 from faultscout.tables.reading import read_sheet
@@ -49,7 +54,7 @@ class SampleStream:
     ----------
     path : str, path, or iterable of sequences of dicts
         A file, "-" for standard input, or batches of flat records as they arrive. Parquet,
-        Excel, bags and files in long form are read whole.
+        Excel, bags, and files in long form or newest first are read whole.
     channels : sequence of str
         The columns to deliver.
     time : str, optional
@@ -63,7 +68,8 @@ class SampleStream:
     optional : collection of str, default ()
         Channels that a header may lack. So may `time`: the blocks then have no times.
     hold : bool, default False
-        Whether tags in long form are held between their values, as `read_table` holds them.
+        Whether tags in long form are held between their values, as `read_table` holds them,
+        and a file's rows are spread over the ticks of a coarse clock.
     monitored : collection of str, default ()
         As for `read_table`.
     unseen : float, default NaN
@@ -94,7 +100,7 @@ class SampleStream:
         self.rows = self.skipped = 0
         self._words, self._required = words or {}, [c for c in channels if c not in optional]
         self._holding = [c in monitored if monitored else None for c in channels] if hold else None
-        self._unseen = unseen
+        self._unseen, self._is_whole = unseen, False
         self._may_lack_clock = time is None or time in optional
         self._arranger = Arranger(run, self.channels)
         self._silent = np.isin(self.channels, self._required)
@@ -146,21 +152,25 @@ class SampleStream:
                         return
         self._problems.clear()
         whole = read_sheet(self.path, fields=self.channels)
-        self._notes = list(whole.source.notes)
+        self._notes, self._is_whole = list(whole.source.notes), True
         yield whole
 
     def _needs_whole_file(self, first: Sheet) -> bool:
         """Whether the file must be read whole, and not in batches.
 
         Long form may list one tag after another, and only later dates may show whether the day or
-        the month comes first.
+        the month comes first. Times that run backwards, or share ticks, need later rows too.
         """
         trial = TableSource(
             self.source, skipped=[], mark=first.source.mark, units=first.source.units
         )
         try:
             if len(first) and (clock := self._clock(first)):
-                Sheet(trial, first.columns, first.rows).seconds(clock)
+                times = Sheet(trial, first.columns, first.rows).seconds(clock)
+                if run := first.names.find_first(self.run):
+                    times = times[first.texts(run)[1] == 0]
+                if runs_backwards(times) or (self._holding and is_coarse(times)):
+                    return True
         except InputError:
             return True
         return first.timeline is not None
@@ -224,10 +234,17 @@ class SampleStream:
                 self._opening = None
         for name, rows in self._rows_by_run(sheet, run):
             if sheet.timeline is None:
-                yield name, times[rows], values[rows]
+                yield name, *self._in_order(times[rows], values[rows])
             elif len(rows):
                 holder = self._holders.setdefault(name, TagHolder(self._holding))
                 yield name, *holder.push(times[rows], values[rows], self._are_given(sheet, rows))
+
+    def _in_order(self, times: Floats, values: Floats) -> tuple[Floats, Floats]:
+        if self._is_whole and runs_backwards(times):
+            times, values = times[::-1].copy(), values[::-1].copy()
+        if self._is_whole and self._holding and is_coarse(times):
+            times = times + offsets_within_ticks(times)
+        return times, values
 
     def _values(self, sheet: Sheet) -> Floats:
         values = np.empty((len(sheet), len(self.channels)))

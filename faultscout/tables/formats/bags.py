@@ -15,6 +15,7 @@ from rosbags.serde import SerdeError
 from faultscout.tables.formats.bag_files import Decoders, Reader, open_bag
 from faultscout.tables.formats.messages import SKIPPED_TYPES, flatten, header_nanoseconds
 from faultscout.tables.limits import MAX_CELLS
+from faultscout.tables.parsing.clocks import offsets_within_ticks
 from faultscout.tables.parsing.names import quote, quote_all
 from faultscout.tables.sheet import Sheet, TableSource
 from faultscout_base.arrays import Ints
@@ -103,12 +104,7 @@ def _distinct_times(recorded: Ints, stamped: Ints) -> Ints:
     if stamped.all() and len(np.unique(stamped)) > len(np.unique(recorded)):
         lag = int(np.median(recorded - stamped))
         recorded = stamped + (lag if abs(lag) > 10**9 else 0)  # the sensor's own epoch
-    ticks, first, tick, counts = np.unique(
-        recorded, return_index=True, return_inverse=True, return_counts=True
-    )
-    usual = np.median(np.diff(ticks)) if len(ticks) > 1 else 10**6
-    spacing = np.minimum(np.diff(ticks, append=ticks[-1] + int(usual)), usual) / counts
-    return recorded + ((np.arange(len(recorded)) - first[tick]) * spacing[tick]).astype(np.int64)
+    return recorded + offsets_within_ticks(recorded, lone_tick=10**6).astype(np.int64)
 
 
 def _as_sheet(fields: Fields, source: TableSource) -> Sheet:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faultscout.tables.parsing.names import Names
-from faultscout_base.arrays import Floats
+from faultscout_base.arrays import Array, Floats
 from faultscout_base.names import name_key, split_unit
 
 EPISODE_NAMES = ("episode", "run", "episode_id", "run_id")
@@ -113,6 +113,31 @@ class NumericClock:
         seconds = self._scale.seconds(stamps)
         # Days are written to some decimal place, which blurs whole seconds.
         return seconds.round(self._decimals) if self._scale in _DAY_COUNTS.values() else seconds
+
+
+def runs_backwards(seconds: Floats) -> bool:
+    """Whether most steps go back, as in a log that was saved newest first."""
+    return bool(np.nansum(np.sign(np.diff(seconds))) < 0)
+
+
+def is_coarse(seconds: Floats) -> bool:
+    """Whether the clock goes forwards but most rows share its ticks, as if seconds were cut off."""
+    steps = np.diff(seconds)
+    return bool((steps >= 0).all() and 0 < 4 * np.count_nonzero(steps) <= len(steps))
+
+
+def offsets_within_ticks(stamps: Array, lone_tick: float = 0) -> Floats:
+    """What to add to each of a coarse clock's stamps, to spread those of a tick evenly over it.
+
+    >>> offsets_within_ticks(np.array([0, 0, 0, 60, 60])).tolist()
+    [0.0, 20.0, 40.0, 0.0, 30.0]
+    """
+    ticks, first, tick, counts = np.unique(
+        stamps, return_index=True, return_inverse=True, return_counts=True
+    )
+    usual = np.median(np.diff(ticks)) if len(ticks) > 1 else lone_tick
+    spacing = np.minimum(np.append(np.diff(ticks), usual), usual) / counts
+    return np.asarray((np.arange(len(stamps)) - first[tick]) * spacing[tick])
 
 
 def may_be_days(stamp: float) -> bool:

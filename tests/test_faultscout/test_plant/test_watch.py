@@ -142,3 +142,26 @@ def test_a_date_and_a_time_of_day_apart_are_one_clock(run, tmp_path):
         ",14.03.2026 00:01:00,"
         in run("plant", "predict", tmp_path / "model.npz", "-", stdin=table).out
     )
+
+
+def test_a_file_that_is_newest_first_gives_the_same_events(run, folder, tmp_path):
+    live = np.vstack([rows_of("normal", 40, 5), rows_of("leak", 40, 6)])
+    header, *lines = as_csv(live).splitlines()
+    (tmp_path / "live.csv").write_text("\n".join([header, *lines[::-1]]))
+    command = "plant", "watch", folder / "healthy.npz"
+    expected = run(*command, stdin="\n".join([header, *lines]))
+    assert "fault" in states(expected)
+    assert run(*command, tmp_path / "live.csv").out == expected.out
+
+
+def test_rows_that_share_the_ticks_of_a_coarse_clock_all_count(run, tmp_path):
+    live = np.vstack([rows_of("normal", 40, 5), rows_of("leak", 40, 6)])
+    outcomes = []
+    for rows_a_tick in 1, 20:
+        for name, rows in ("healthy.csv", rows_of("normal", 600, 1)), ("live.csv", live):
+            ticks = STEP * rows_a_tick * (np.arange(len(rows)) // rows_a_tick)
+            (tmp_path / name).write_text(as_csv(rows, time=ticks))
+        run("plant", "fit", tmp_path / "healthy.csv", "--out", tmp_path / "model.npz")
+        outcomes.append(run("plant", "watch", tmp_path / "model.npz", tmp_path / "live.csv"))
+    assert outcomes[0] == outcomes[1]
+    assert states(outcomes[0])[-1] == "fault"
