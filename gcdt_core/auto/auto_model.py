@@ -30,7 +30,6 @@ from gcdt_core.auto.surprise_limits import surprise_limits
 from gcdt_core.auto.trials import STEPS, Chosen, Trial, Trials
 from gcdt_core.inspection.trace import readings_so_far
 from gcdt_core.mixtures.model import MixtureModel
-from gcdt_core.watching.watch import Watch
 
 Limit = Callable[["AutoModel"], bool]
 _AFFORDABLE_LOSS = 0.005
@@ -139,11 +138,11 @@ class AutoModel(LearnsHealth):
             return self
         search = Search(Trials(copy(self), training, partial(self._accepts, fits)), progress)
         winner = self._settle(search, search.finalists(self.families))
-        if winner and not _is_usual(self):
-            self._prefer(lambda one: _is_usual(one) and fits(one), search, winner)
+        if winner and not _has_default_size(self):
+            self._shrink(lambda one: _has_default_size(one) and fits(one), search, winner)
         if (watch := self.watch_) and not fits(self):
             if winner:
-                self._prefer(lambda one: fits(one._with(watch)), search, winner)
+                self._shrink(lambda one: fits(one._with(watch_=watch)), search, winner)
             self.watch_ = self.exporting_watch(fits(self)).watch_
         return self
 
@@ -152,7 +151,7 @@ class AutoModel(LearnsHealth):
         self.history_ = self.watch_ = None
 
     def _settle(self, search: Search, finalists: list[Trial]) -> Trial | None:
-        """Become the first finalist that still fits when it has learnt every row, and return it."""
+        """Adopt and return the first finalist that still fits when it is refitted on every row."""
         trials, winner, held_out = search.trials, None, []
         search.progress("refitting on every row", 0, 1)
         for rank, trial in enumerate(finalists):
@@ -172,8 +171,8 @@ class AutoModel(LearnsHealth):
         self.watch_ = self._learn_watch(trials.training.record, self.false_trips_per_day, held_out)
         return winner
 
-    def _prefer(self, fits: Limit, search: Search, winner: Trial) -> None:
-        """Cut the winner to a stricter limit, and become that if it loses next to nothing."""
+    def _shrink(self, fits: Limit, search: Search, winner: Trial) -> None:
+        """Cut the winner to a stricter limit, and keep the cut if it costs little accuracy."""
         rival = copy(self)
         rival._start_afresh()
         search.trials.fits = partial(rival._accepts, fits)
@@ -186,7 +185,7 @@ class AutoModel(LearnsHealth):
                 vars(self).update(vars(rival))
 
     def _accepts(self, fits: Limit, chosen: Chosen) -> bool:
-        return fits(self._around(chosen))
+        return fits(self._with(chosen_=chosen))
 
     @property
     def choice(self) -> str:
@@ -217,18 +216,13 @@ class AutoModel(LearnsHealth):
     def _healthy_model(self) -> HealthyModel | None:
         return self.chosen_ if isinstance(self.chosen_, HealthyModel) else None
 
-    def _around(self, chosen: Chosen | HealthyModel) -> Self:
+    def _with(self, **fitted_fields: Any) -> Self:
         model = copy(self)
-        model.chosen_ = chosen
-        return model
-
-    def _with(self, watch: Watch) -> Self:
-        model = copy(self)
-        model.watch_ = watch
+        vars(model).update(fitted_fields)
         return model
 
     def _monitoring(self, monitored: Bools) -> Self:
-        return super()._monitoring(monitored)._around(self.chosen_._monitoring(monitored))
+        return super()._monitoring(monitored)._with(chosen_=self.chosen_._monitoring(monitored))
 
     def _calibrate(self, trial: Trial, trials: Trials) -> Floats:
         """Fit the confidence and the unknown flag. Returns the trial's calibrated probabilities."""
@@ -255,7 +249,8 @@ class AutoModel(LearnsHealth):
         return self.calibration_.apply(trial.probabilities, counts)
 
     def _count_gauges(self, matrix: Array) -> Ints:
-        return (~(np.isnan(matrix) | self.monitored_)).sum(axis=1, dtype=np.int16)  # sums quickest
+        """(rows,) how many gauges were read. A narrow sum is twice as quick on a wide table."""
+        return (~(np.isnan(matrix) | self.monitored_)).sum(axis=1, dtype=np.int16)
 
     def _blank_belief(self) -> CalibratedBelief:
         return CalibratedBelief(self.chosen_._blank_belief(), self.calibration_, self.monitored_)
@@ -289,8 +284,8 @@ class AutoModel(LearnsHealth):
         return self.calibration_.apply(probabilities, gauges), unknown
 
 
-def _is_usual(model: AutoModel) -> bool:
-    return sizing.is_usual(cast(Chosen, model.chosen_))
+def _has_default_size(model: AutoModel) -> bool:
+    return sizing.has_default_size(cast(Chosen, model.chosen_))
 
 
 def _first_column(X: Any) -> Any:

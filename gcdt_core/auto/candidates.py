@@ -1,4 +1,4 @@
-"""What an `AutoModel` keeps of its search, and how it tells of it."""
+"""What an `AutoModel` keeps of its search, and the sentence that reports it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self

@@ -18,7 +18,11 @@ class Demand:
         self.is_known = False
 
     def add(self, recipe: Settings, trial: Trial) -> None:
-        """The first mixture, which has every variable, also inspects with none monitored."""
+        """Count a trial's requests.
+
+        Monitored variables are never asked for. To rank them, the first mixture also inspects
+        some rows as if none were monitored.
+        """
         self._gauges += self._requests(trial.variables, trial.weights)
         if not self.is_known and self._monitored.any():
             blind = self._trials.mixture(recipe)._monitoring(np.zeros_like(self._monitored))

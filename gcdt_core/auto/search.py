@@ -12,18 +12,25 @@ from gcdt_core.mixtures.histogram_fitting import HistogramSettings
 from gcdt_core.mixtures.model import MixtureModel
 
 FAMILIES = ("trees", "gaussians", "histograms")
-_MOST_TRIALS = 24
+_MOST_TRIALS = 24  # only for showing progress
 _MOST_COMPONENTS = 1024
 _MOST_CELLS = 2**17  # components times variables
 _OUT_OF_REACH = 0.03
 """A family this far behind the best, once it has enough components, is not refined."""
 _FACTORS, _BINS, _RUNS = (16, 12, 8, 5, 3, 2, 1), (16, 8, 4, 2), (5, 3, 2)
+"""The steps by which a mixture is made coarser, to fit a limit."""
 _MANY_COMPONENTS = 48
 _FEW_FACTORS = 5  # fewer would save little time
-_SHAPING = {"components", "factors", "bins", "runs"}
+_SETTINGS_OF_SIZE = {"components", "factors", "bins", "runs"}
 
 
 class Search:
+    """Finds the finalists of one fit.
+
+    A *recipe* is a tree's name or a mixture's settings. Each family of mixture starts from its
+    simplest recipe, and keeps a change if that scores better on the held-out episodes.
+    """
+
     def __init__(self, trials: Trials, progress: Progress) -> None:
         self.trials, self._plant, self.progress = trials, trials.plant, progress
         self._found: list[Trial] = []
@@ -54,8 +61,8 @@ class Search:
     def trimmed(self, model: Chosen, gauges_kept: int | None = None) -> Chosen | None:
         """The model, after a mixture has given up variables if it must; None if it cannot fit.
 
-        More rows can make a mixture larger, and so does a history. With `gauges_kept`, it keeps
-        that many gauges and every monitored variable.
+        A mixture that fitted in its trial may outgrow the limit when it is refitted on every row,
+        or gains a history. With `gauges_kept`, it keeps that many and every monitored variable.
         """
         if self.trials.fits(model):
             return model
@@ -109,17 +116,23 @@ class Search:
         return [change for change in pooled if change["runs"] > 1]
 
     def _first(self, recipe: Settings) -> Trial | None:
-        """A family's simplest mixture. Unless one has, it first shows which gauges are wanted."""
+        """The trial of a family's simplest mixture.
+
+        The very first mixture is also tried with every variable, to learn which are wanted.
+        """
         if self._demand.is_known:
             return self._sized(recipe)
-        whole = self._reshaped(recipe, [])
+        whole = self._dropping(recipe, [])
         pilot = self._run(whole)
-        if not self._usually_dropped(whole) and self.trials.fits(self.trials.mixture(whole)):
+        if not self._dropped_by_default(whole) and self.trials.fits(self.trials.mixture(whole)):
             return pilot
         return self._sized(recipe)
 
     def _climb(self, best: Trial, changes: list[dict[str, Any]], errors: float = 1) -> Trial:
-        """Of the changes to the recipe that gain over `errors` standard errors, keep the best."""
+        """Try each change to the recipe, and keep the best that gains `errors` standard errors.
+
+        With `errors` below 0, a change is kept even if it loses up to that much.
+        """
         first, start = best, best.recipe
         assert not isinstance(start, str)
         most = min(_MOST_COMPONENTS, _MOST_CELLS // self._plant.n_features_in_)
@@ -127,7 +140,7 @@ class Search:
             recipe = start._replace(**change)
             if len(self._plant.classes_) * recipe.components * getattr(recipe, "runs", 1) > most:
                 continue
-            trial = (self._sized if _SHAPING & set(change) else self._run)(recipe, best)
+            trial = (self._sized if _SETTINGS_OF_SIZE & set(change) else self._run)(recipe, best)
             is_gain = trial and self._leads(trial, first, errors)
             if trial and is_gain and self._leads(trial, best, min(errors, 0)):
                 best = trial
@@ -140,18 +153,19 @@ class Search:
     ) -> Trial | None:
         """The recipe with as many gauges as fit, or None if it cannot be made to.
 
-        If the caller's limit costs gauges, coarser components win some back for as long as it pays.
-        With `cut_is_slow`, a chip that forces a cut is taken to have few instructions to spare too.
+        If the caller's limit drops gauges, ever coarser tables are tried, which leave room for
+        more of them, until the score stops rising. With `cut_is_slow`, a chip whose flash forces
+        a cut is taken to have a slow processor too.
         """
         best = None
-        for step, leaner in enumerate(_leaner(recipe)):
-            roomy = self._reshaped(leaner, self._usually_dropped(leaner))
+        for step, coarser in enumerate(_coarsenings(recipe)):
+            roomy = self._dropping(coarser, self._dropped_by_default(coarser))
             spare = self._demand.spare_variables()
             cut = sizing.cut_to_fit(self.trials.mixture(roomy), spare, self.trials.fits)
             if cut is None:
                 continue
             is_cut = cut_is_slow and (bool(cut[1]) or step > 0)
-            sized = self._reshaped(roomy, [*cut[1], *roomy.dropped], is_cut)
+            sized = self._dropping(roomy, [*cut[1], *roomy.dropped], is_cut)
             if is_cut and self._has_too_many_factors(sized):
                 continue
             trial = self._run(sized, rival)
@@ -167,10 +181,11 @@ class Search:
             return False
         return sizing.is_too_slow(self._plant, recipe, is_cut=True)
 
-    def _usually_dropped(self, recipe: Settings) -> list[int]:
-        return sizing.usually_dropped(self.trials, recipe, self._demand.spare_gauges())
+    def _dropped_by_default(self, recipe: Settings) -> list[int]:
+        return sizing.dropped_by_default(self.trials, recipe, self._demand.spare_gauges())
 
-    def _reshaped(self, recipe: Settings, dropped: Sequence[int], is_cut: bool = False) -> Settings:
+    def _dropping(self, recipe: Settings, dropped: Sequence[int], is_cut: bool = False) -> Settings:
+        """The recipe without these variables, and with the contenders that the rest allow."""
         recipe = recipe._replace(dropped=tuple(sorted(set(dropped))))
         if isinstance(recipe, HistogramSettings):
             return recipe
@@ -180,7 +195,7 @@ class Search:
         return self.trials.leads(one.scores, other.scores, errors)
 
     def _rank(self, trial: Trial) -> tuple[bool, float, bool]:
-        """One that was given up early comes after those that were not."""
+        """A key that sorts the best first, and trials that were given up early last."""
         return not self.trials.is_finished(trial), -trial.score, not isinstance(trial.recipe, str)
 
     def _run(self, recipe: Settings | str, rival: Trial | None = None) -> Trial:
@@ -193,7 +208,7 @@ class Search:
         return trial
 
 
-def _leaner(recipe: Settings) -> list[Settings]:
+def _coarsenings(recipe: Settings) -> list[Settings]:
     """The recipe in narrow tables, and then the same with ever fewer factors, runs or bins."""
     if isinstance(recipe, GaussianSettings):
         recipe = recipe._replace(loading_bytes=1)

@@ -15,17 +15,18 @@ from gcdt_core.mixtures.model import MixtureModel
 from gcdt_core.mixtures.narrow_tables import BYTES_A_BIN, BYTES_AN_ENTRY
 from gcdt_core.plant_model import PlantModel
 
-_USUAL_TABLE_BYTES = 44_000  # which leaves room in 64 KB for code, names, history and the watch
+_DEFAULT_TABLE_BYTES = 44_000  # which leaves room in 64 KB for code, names, history and the watch
 _MOST_TABLE_BYTES = 48_000  # a larger winner is cut to this, if that costs little
 _BYTES_A_SPLIT, _BYTES_A_TALLY = 15, 3
 _FEWEST_GAUGES, _MOST_GAUGES = 16, 96  # a fit takes time in the cube of their number
 _GAUGES_OF_A_WIDE_TABLE = 48  # most of its columns say nothing, and each one kept adds noise
 _GAUGES_BESIDE_RUNS, _MOST_RUNS = 24, 10
-_SMALL_TABLE_BYTES, _SMALL_INSTRUCTIONS, _USUAL_INSTRUCTIONS = 28_000, 270_000, 950_000
+_DEFAULT_INSTRUCTIONS = 950_000  # for one reading, on a Cortex-M4F
+_SMALL_TABLE_BYTES, _SMALL_INSTRUCTIONS = 28_000, 270_000  # tables cut this far get this many
 _FEWEST_CONTENDERS, _CLASSES_A_CONTENDER = 4, 8
 
 
-def is_usual(model: Chosen) -> bool:
+def has_default_size(model: Chosen) -> bool:
     """Whether a model's tables leave room for the rest of its export in 64 KB."""
     if not isinstance(model, MixtureModel):
         tree = model.tree_
@@ -34,7 +35,7 @@ def is_usual(model: Chosen) -> bool:
     return model.mixture_.table_bytes <= _MOST_TABLE_BYTES
 
 
-def usually_dropped(trials: Trials, recipe: Settings, spare: list[int]) -> list[int]:
+def dropped_by_default(trials: Trials, recipe: Settings, spare: list[int]) -> list[int]:
     """The gauges that a mixture does without when it is given no limit.
 
     Whatever its size, it keeps the sixteen most wanted, or one for each class if that is more.
@@ -47,7 +48,7 @@ def usually_dropped(trials: Trials, recipe: Settings, spare: list[int]) -> list[
 
 
 def affordable_runs(trials: Trials, recipe: HistogramSettings) -> int:
-    """How many runs can be pooled, with room left for gauges enough. It may be none."""
+    """How many runs can be pooled and still leave room for enough gauges. It may be 0."""
     plant = trials.plant
     gauges = max(_GAUGES_BESIDE_RUNS, len(plant.classes_))
     wanted = min(plant.monitored_.sum() + gauges, plant.n_features_in_)
@@ -57,7 +58,7 @@ def affordable_runs(trials: Trials, recipe: HistogramSettings) -> int:
 def finest(plant: PlantModel) -> GaussianSettings:
     """The simplest Gaussian mixture, with two-byte loadings if there is room for them."""
     recipe = GaussianSettings(loading_bytes=2)
-    has_room = plant.n_features_in_ * _bytes_a_variable(plant, recipe) <= _USUAL_TABLE_BYTES
+    has_room = plant.n_features_in_ * _bytes_a_variable(plant, recipe) <= _DEFAULT_TABLE_BYTES
     return recipe if has_room else GaussianSettings()
 
 
@@ -71,10 +72,11 @@ def with_contenders(plant: PlantModel, recipe: GaussianSettings, is_cut: bool) -
 
 
 def is_too_slow(plant: PlantModel, recipe: GaussianSettings, is_cut: bool) -> bool:
-    """Whether a reading takes too long. A chip that has cut the tables short is slow too."""
+    """Whether a reading takes too long. If a limit made the tables small, so is the allowance."""
     n_variables = plant.n_features_in_ - len(recipe.dropped)
     is_small = is_cut and n_variables * _bytes_a_variable(plant, recipe) <= _SMALL_TABLE_BYTES
-    return _instructions(plant, recipe) > (_SMALL_INSTRUCTIONS if is_small else _USUAL_INSTRUCTIONS)
+    most = _SMALL_INSTRUCTIONS if is_small else _DEFAULT_INSTRUCTIONS
+    return _instructions(plant, recipe) > most
 
 
 def suits_a_slow_chip(plant: PlantModel, recipe: Settings) -> bool:
@@ -86,7 +88,10 @@ def suits_a_slow_chip(plant: PlantModel, recipe: Settings) -> bool:
 def cut_to_fit(
     model: MixtureModel, spare: list[int], fits: Callable[[MixtureModel], bool]
 ) -> tuple[MixtureModel, list[int]] | None:
-    """The model without the fewest `spare` variables that let it fit, and those, if any do."""
+    """Drop `spare` variables, in their order, until the model fits.
+
+    Returns that model and the variables dropped, or None if it never fits.
+    """
 
     def without(count: int) -> MixtureModel:
         smaller = copy(model)
@@ -106,15 +111,15 @@ def _instructions(plant: PlantModel, recipe: GaussianSettings) -> int:
 
 
 def _affordable_variables(trials: Trials, recipe: Settings) -> int:
-    """How many variables the usual tables hold."""
+    """How many variables tables of the default size hold."""
     if isinstance(recipe, GaussianSettings):
-        return _USUAL_TABLE_BYTES // _bytes_a_variable(trials.plant, recipe)
+        return _DEFAULT_TABLE_BYTES // _bytes_a_variable(trials.plant, recipe)
     simplest = trials.mixture(HistogramSettings(bins=recipe.bins)).mixture_
     assert isinstance(simplest, Histograms)
     bins = np.diff(simplest.first_bins)[simplest.is_used]  # ties make fewer, and rare classes more
     components = sum(map(recipe.components_for, np.bincount(trials.training.codes)))
     bytes_a_bin = components * recipe.runs + BYTES_A_BIN
-    return int(_USUAL_TABLE_BYTES * len(bins) // max(bins.sum() * bytes_a_bin, 1))
+    return int(_DEFAULT_TABLE_BYTES * len(bins) // max(bins.sum() * bytes_a_bin, 1))
 
 
 def _bytes_a_variable(plant: PlantModel, recipe: GaussianSettings) -> int:

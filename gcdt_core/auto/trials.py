@@ -36,7 +36,7 @@ NO_SURPRISE_LIMIT = 1e30
 _FEWEST_ROUNDS = 5
 _CLEAR_LOSSES = (3, 2)
 """A candidate is given up if it trails by so many standard errors: after one split, and later."""
-_SET_LATER = ("degrees", "tempering", "contenders")
+_SET_LATER = ("degrees", "tempering", "contenders")  # settings that change without a new fit
 _MOST_SPLITS, _MOST_SPLITS_AT_ONCE = 5, 3
 _CELLS_SPLIT = 2**28  # of the table, times its splits: each one grows three whole trees
 _ENOUGH_EPISODES = 150
@@ -51,7 +51,7 @@ class Trial(NamedTuple):
     weights: Floats
     """(rows,) what each row counts for, so that the classes occur as their priors say."""
     scores: Floats
-    """(rows,) the share of ten moments at which the diagnosis was right."""
+    """(rows,) of ten evenly spaced times, the share at which the diagnosis was right."""
     probabilities: Floats
     variables: Ints
     surprise: Floats
@@ -145,7 +145,7 @@ class Trials:
         return probabilities, counts, surprise
 
     def leads(self, scores: Floats, others: Floats, errors: float) -> bool:
-        """Whether the first rows' `scores` beat `others` by over `errors` standard errors.
+        """Whether `scores` beat `others` by over `errors` standard errors, on the rows of both.
 
         The error is counted by episode, since episodes are independent and their rows are not.
         """
@@ -209,7 +209,7 @@ class Trials:
         return costs if costs.any() else np.ones(1)
 
     def _scores(self, right: Bools, variables: Ints) -> Floats:
-        """The moments lie one average measurement apart: with equal costs, after each of ten."""
+        """`Trial.scores`. The times lie one average measurement apart."""
         clock = self.plant.site_.elapsed(variables)
         moments = self._costs().mean() * (np.arange(STEPS) + 1.001)
         steps = (clock[:, None, 1:] <= moments[:, None]).sum(axis=2)
@@ -258,7 +258,7 @@ def _is_enough(episodes: Ints, weights: Floats) -> bool:
 
 
 def _by_turns(codes: Ints, priors: Floats) -> Ints:
-    """An order of rows whose every beginning holds the classes in proportion to their priors."""
+    """Order rows so that the first n, for any n, hold the classes in their priors' proportions."""
     turns = np.empty(len(codes))
     for code in np.unique(codes):
         own = codes == code

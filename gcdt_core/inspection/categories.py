@@ -21,7 +21,7 @@ Categories = Mapping[int, tuple[str, ...]]
 
 
 class NamedColumns(dict[str, Any]):
-    """The least data frame that an estimator accepts."""
+    """Columns by name, which an estimator accepts as a data frame."""
 
     @property
     def columns(self) -> list[str]:

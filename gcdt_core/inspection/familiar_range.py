@@ -11,7 +11,7 @@ from faultscout_base.arrays import Array, Bools, Floats, Ints
 from faultscout_base.checks import require
 
 _MARGIN = 0.5  # of a class's range: about six standard deviations from its mean in all
-_FEW_ROWS = 5.0  # so few show too little of a class's range, and add a whole range to the margin
+_FEW_ROWS = 5.0  # few rows understate a class's range, so the margin grows by this over their count
 
 
 @dataclass(frozen=True, eq=False)

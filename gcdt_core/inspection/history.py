@@ -81,7 +81,7 @@ class History:
 
     @property
     def leaning_power(self) -> float:
-        """History has half its say in what to measure, so that readings test its opinion too."""
+        """In choosing a request the history counts half, so that readings test its opinion too."""
         return self.power / self.own_power / 2
 
     def leanings(self, evidence: Floats) -> Floats:

@@ -26,10 +26,10 @@ class Inspection:
         As for `PlantModel.start`.
     limits : StopLimits
         When to stop, and how many robots there are.
-    place : int, default 0
-        Where the robots stand, as an index into the site's places.
     history : array of shape (figures,), optional
         As for `PlantModel.start`.
+    place : int, default 0
+        Where the robots stand, as an index into the site's places.
 
     Attributes
     ----------

@@ -12,6 +12,7 @@ import numpy as np
 from faultscout_base.arrays import Array, Floats, Ints
 from faultscout_base.checks import check_number, require
 
+# The most that one class may count for:
 _MOST_AGAINST_ALL = 2.0  # times all other classes together, so two thirds of the whole
 _MOST_AGAINST_ONE = 8.0  # times a typical class, so that 95% needs evidence against each
 

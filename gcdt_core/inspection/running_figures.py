@@ -38,7 +38,7 @@ class Followed(NamedTuple):
     early: float
     """A reading that comes sooner than this after the last is skipped, to thin a faster stream."""
     late: float
-    """A later one is set against the count, so that a slower stream never has a history."""
+    """A later one lowers the count of readings, so that a slower stream never has a history."""
     gap: float
     """A longer silence ends the history."""
 

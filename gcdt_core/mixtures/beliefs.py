@@ -77,7 +77,7 @@ class Beliefs:
 
 
 class MixtureBelief:
-    """The `Belief` of one inspection. It is a batch of one row, so the two cannot differ."""
+    """The `Belief` of one inspection: `Beliefs` of one row, so batch and stream agree."""
 
     def __init__(self, mixture: Mixture, surprise_limits: Floats) -> None:
         self._batch, self._surprise_limits = Beliefs.blank(mixture), surprise_limits

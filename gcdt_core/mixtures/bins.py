@@ -13,7 +13,7 @@ _LEAST_WALLED = 5  # rows; fewer can stand together by chance
 
 
 class Bins(NamedTuple):
-    """Laid out as in `Histograms`."""
+    """The bins of every variable, end to end. `Histograms` describes both fields."""
 
     first_bins: Ints
     tops: Floats

@@ -21,7 +21,7 @@ ROWS_A_COMPONENT = 15
 _LEAST_ROWS = 5.0
 _ROWS_TO_SEED = 20  # of the first tier, for each component
 _ROUNDS = 6
-_BORROWED_ROWS = 6.0  # of its whole class, by a component, in a tier that it may hardly have seen
+_BORROWED_ROWS = 6.0  # a component may have few rows of a tier, so it borrows some from its class
 
 
 class GaussianSettings(NamedTuple):
@@ -31,6 +31,7 @@ class GaussianSettings(NamedTuple):
     shrinkage: float = 10.0
     """How many rows the shared covariance counts for."""
     degrees: float = 100.0
+    """This and the next two are as in `Gaussians`."""
     tempering: float = 0.8
     contenders: int = 8
     loading_bytes: int = 1
@@ -83,7 +84,7 @@ def fit_gaussians(
 def _expect_and_maximise(
     by_class: list[Floats], floor: Floats, settings: GaussianSettings, random: np.random.Generator
 ) -> tuple[list[Floats], Components]:
-    """The components, and for each class the rows that each of its own stands for."""
+    """For each class, how many rows each of its components has; and all the components."""
     tiers = find_tiers(~np.isnan(np.concatenate(by_class)))
     samples = [_samples(by_class, tier, random) for tier in tiers]
     widest = samples[np.argmax([len(tier.own) for tier in tiers])]

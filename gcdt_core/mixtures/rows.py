@@ -1,4 +1,4 @@
-"""How both families deal a class's rows out to its components."""
+"""What both families' fits share: each class's sample of rows, and a softmax."""
 
 from collections.abc import Sequence
 

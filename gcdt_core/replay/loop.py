@@ -20,6 +20,8 @@ def replay_watch(model: PlantModel, matrix: Array, run: Run, confidence: float) 
 
 
 class _Loop:
+    """One replay in progress. The monitor has had `_done` rows, and the time is `_now`."""
+
     def __init__(self, model: PlantModel, matrix: Array, run: Run, confidence: float) -> None:
         self._model, self._matrix, self._run, self._confidence = model, matrix, run, confidence
         self._sensors = np.where(model.monitored_, matrix[run.rows], np.nan)

@@ -242,7 +242,7 @@ def test_a_failed_fit_keeps_the_earlier_one():
     ],
 )
 def test_hard_case_damaged_model_files(family, field, damage, tmp_path):
-    model = fitted(family)._around(copy(fitted(family).chosen_))
+    model = fitted(family)._with(chosen_=copy(fitted(family).chosen_))
     mixture = model.chosen_.mixture_
     assert isinstance(mixture, Gaussians if family == "gaussians" else Histograms)
     model.chosen_.mixture_ = replace(mixture, **{field: damage(getattr(mixture, field))})

@@ -26,7 +26,7 @@ def test_histograms_pool_as_many_runs_as_a_small_chip_holds():
     trials = Trials(model, model._prepare(*plant(40), None, None), bool)
     recipe = HistogramSettings(components=4)
     recipe = recipe._replace(runs=sizing.affordable_runs(trials, recipe))
-    dropped = sizing.usually_dropped(trials, recipe, list(range(1, 40)))
+    dropped = sizing.dropped_by_default(trials, recipe, list(range(1, 40)))
     chosen = trials.build(recipe._replace(dropped=tuple(dropped)))
     assert recipe.runs > 1
     assert 32_000 < footprint(chosen).flash_bytes < 56_000
@@ -37,11 +37,11 @@ def test_a_large_winner_shrinks_only_if_that_costs_next_to_nothing(family, monke
     model, (X, y) = AutoModel(families=[family], n_jobs=1), plant(12)
     monkeypatch.setattr(sizing, "_MOST_TABLE_BYTES", 60)
     assert model.fit(X, y).score(X, y) > 0.9
-    assert not sizing.is_usual(model.chosen_)
+    assert not sizing.has_default_size(model.chosen_)
     if family == "gaussians":
         monkeypatch.setattr(sizing, "_MOST_TABLE_BYTES", 300)
         assert model.fit(X, y).score(X, y) > 0.99
-        assert sizing.is_usual(model.chosen_)
+        assert sizing.has_default_size(model.chosen_)
 
 
 def test_a_limit_costs_idle_gauges_before_the_watch():
