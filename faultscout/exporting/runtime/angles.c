@@ -1,4 +1,4 @@
-/* Angles in turns, step for step as in ugv_sim.detection.arithmetic. */
+/* Angles in turns, step for step as in ugv_sim.detection.runtime.arithmetic. */
 
 static float model_nearest_whole(float value)
 {

@@ -21,7 +21,7 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
 {
     float score = model_baseline_score(detector, features);
     float of_baseline = MODEL_SCORE_GAIN * (score - model_score_limits[0]);
-    float lead = MODEL_UNKNOWN_LOGIT, sum = detector->strangeness, gain, most;
+    float lead = MODEL_UNKNOWN_LOGIT, sum = detector->strangeness, of_network, gain, most;
     int is_named = detector->current != MODEL_HEALTHY, suspect = MODEL_NO_CLASS, may_fade;
 
     MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
@@ -32,11 +32,11 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
         }
     }
     lead -= model_score(detector->logits[MODEL_HEALTHY]);
-    gain = lead - MODEL_USUAL_LEAD - MODEL_LEAK * sum;
-    gain = of_baseline > gain ? of_baseline : gain;
+    of_network = lead - MODEL_USUAL_LEAD - MODEL_LEAK * sum;
+    gain = of_baseline > of_network ? of_baseline : of_network;
     gain = is_named ? gain - MODEL_LENIENCE : gain;
     may_fade = outcome == MODEL_DRIVEN && !(detector->is_unknown && score > model_score_limits[1]);
-    if (gain > 0.0f || may_fade || !(is_named || detector->is_unknown)) {
+    if (gain > 0.0f || may_fade || !(is_named | detector->is_unknown)) {
         sum += model_bounded(gain, MODEL_MOST_GAIN);
     }
     most = is_named ? MODEL_MOST_WHILE_NAMED : MODEL_NOVELTY_THRESHOLD;
@@ -52,10 +52,10 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
         }
     } else if (detector->settling) {
         detector->settling--;
-    } else if (sum >= most) {
+    } else if (sum >= most && ((lead > 0.0f && of_network > 0.0f) || score > MODEL_ALARM_SCORE)) {
         if (lead > 0.0f && suspect != MODEL_NO_CLASS) {
             detector->evidence[suspect] = MODEL_THRESHOLD + MODEL_CAP;
-        } else if (lead > 0.0f || score > MODEL_ALARM_SCORE) {
+        } else {
             detector->is_unknown = 1;
         }
     }

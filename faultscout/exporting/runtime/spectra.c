@@ -1,4 +1,4 @@
-/* The features of sensors, step for step as in ugv_sim.detection.features. The tables:
+/* The features of sensors, step for step as in ugv_sim.detection.runtime.features. The tables:
  *   whitening  what decorrelates the sensors' means
  *   taper      for each tick of the window
  *   roots      the real parts of exp(-2 pi i k / size), then the imaginary parts

@@ -17,6 +17,7 @@ from faultscout_base.monitoring.baseline import (
 )
 from faultscout_base.monitoring.baseline.model import DYNAMICS
 from faultscout_base.monitoring.outcomes import COMPLETE
+from faultscout_base.series import every_nth_block
 from ugv_sim.detection.runtime.layout import LEVEL_FEATURES, MEAN, TREND, VARIANCE, Layout
 from ugv_sim.detection.runtime.novelty import DOUBT, Judge, Novelty
 from ugv_sim.log import Log
@@ -71,9 +72,9 @@ class Role(NamedTuple):
 
 ALONE = Role(slice(TREND, None), 0.85, False, 1, 20 * float(DOUBT), 0, 0)
 """The baseline answers for its own limits, and must raise alarms even if one healthy run is odd."""
-BESIDE_LABELS = Role(slice(VARIANCE, LEVEL_FEATURES), 1.4, True, 0.1, math.inf, 0.002, 0)
+BESIDE_LABELS = Role(slice(VARIANCE, LEVEL_FEATURES), 1.4, True, 0.1, math.inf, 0.003, 0)
 """As a backup it must fit a small chip and add few false alarms. It can wait in "cannot tell"."""
-BESIDE_INJECTION = BESIDE_LABELS._replace(alarm_share=1, lenience=2)
+BESIDE_INJECTION = BESIDE_LABELS._replace(alarm_share=1, caution=0.002, lenience=2)
 """A network that learnt mild faults is too unsure of them, and of health, for the alarm filter."""
 
 
@@ -150,7 +151,7 @@ def _variables(layout: Layout, role: Role) -> Ints:
 
 def _blocks(n_windows: int, at_most: int) -> Ints:
     """Stretches of consecutive windows from all over a log."""
-    return np.flatnonzero(np.arange(n_windows) // _BLOCK_ROWS % (n_windows // at_most + 1) == 0)
+    return np.flatnonzero(every_nth_block(n_windows, _BLOCK_ROWS, n_windows // at_most + 1))
 
 
 def _levels_only(baseline: Baseline) -> Baseline:

@@ -35,7 +35,8 @@ def naive_verdicts(novelty, outcomes, features, logits):
             score, is_named = tracker.step(feature), verdict > HEALTHY
             rivals = [novelty.unknown_logit, *row[1:]]
             lead = max(rivals) - row[HEALTHY]
-            gain = max(16 * (score - LIMIT), lead - novelty.usual_lead - total / 64)
+            of_network = lead - novelty.usual_lead - total / 64
+            gain = max(16 * (score - LIMIT), of_network)
             gain = np.clip(gain - is_named * novelty.lenience, -4, 4)
             if ((is_named or is_unknown) and outcome == PARTIAL) or (
                 is_unknown and score > RELEASE
@@ -49,10 +50,11 @@ def naive_verdicts(novelty, outcomes, features, logits):
                 if novelty.lenience and total < 56:
                     cusum.evidence[HEALTHY] = 1e3
             elif total == THRESHOLD and since_named > 100:
-                if lead > 0 and np.argmax(rivals):
+                is_due = (lead > 0 and of_network > 0) or score > novelty.alarm_score
+                if is_due and lead > 0 and np.argmax(rivals):
                     cusum.evidence[np.argmax(rivals)] = 1e3
                 else:
-                    is_unknown |= lead > 0 or score > novelty.alarm_score
+                    is_unknown |= is_due
         is_doubted = verdict == HEALTHY and total >= 28
         yield UNKNOWN if is_unknown else CANNOT_TELL if is_doubted else verdict
 
