@@ -104,6 +104,23 @@ def test_a_wheel_speed_at_zero_is_a_fault_and_not_a_lack_of_data(two_wheeler):
     assert (first.label, first.suspects[0].name) == ("right_pwm", "rpm_right")
 
 
+@pytest.mark.parametrize(("second", "hertz"), [("right", 5), ("loose", 20)])
+def test_the_network_reads_the_bodys_sensors_only_where_a_fault_needs_them(second, hertz):
+    def run(seed, fault):
+        moves, shakes = drive(seed, fault, seconds=6), hum(seed, 5, fault).values
+        if fault == second:
+            shakes[300:] = hum(seed, hertz, fault).values[300:]
+        return with_values(moves, np.c_[moves.values, shakes], (*moves.channels, "shake", "heat"))
+
+    runs = [run(seed, ["left", second][seed % 2]) for seed in range(12)]
+    detector = Detector(hidden=[16], epochs=6).fit(Log.from_runs(runs))
+    features = detector.windows(runs[0]).features
+    deaf = features * (np.arange(features.shape[1]) < detector.layout_.n_motion_features)
+    is_deaf = np.array_equal(*map(detector.network_.logits, (features, deaf)))
+    assert is_deaf == (second == "right")
+    assert alarms(detector, run(20, second))[0].label == second
+
+
 def test_a_uniform_log_is_told_what_it_lacks(two_wheeler):
     lacks = " ".join(two_wheeler.validation_.lacks)
     assert all(words in lacks for words in ("5 minutes", "reversing", "on the spot", "battery"))

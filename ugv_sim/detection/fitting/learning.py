@@ -31,6 +31,8 @@ _ENOUGH_WINDOWS = 4 * _TRAINING_WINDOWS
 _ROWS_FOR_MIRRORS = 150_000
 _COPIED_WINDOWS_A_ROW = 2
 """Windows with injected faults are thinned to about this many for each of the log's own."""
+_GAIN_FROM_SENSORS = 0.1
+"""The network reads the body's sensors if they add this much to the recall of some class."""
 
 
 class LabelledWindows(NamedTuple):
@@ -79,8 +81,9 @@ def learn(
     if not layout.is_raw and n_classes > 1:
         fold_of[episodes[ends]] = deal_folds(episodes[ends], codes[ends], _FOLDS, network.seed)
     folds, mirrors = fold_of[episodes], []
-    train = partial(_train, emphasis=emphasis(layout, is_injected), n_classes=n_classes)
     own = _labelled(windows, codes, folds)
+    wheels_only = is_injected or _wheels_suffice(network, layout, own, n_classes)
+    train = partial(_train, emphasis=emphasis(layout, wheels_only), n_classes=n_classes)
     if may_be_symmetric(layout) and (folds == 0).any() and len(ends) < _ENOUGH_WINDOWS:
         progress("looking for symmetry", 0, 1)
         probe = train(replace(network, epochs=math.ceil(network.epochs / 8)), [own], 0)
@@ -137,6 +140,24 @@ def _labelled(windows: Windows, codes: Ints, folds: Ints) -> LabelledWindows:
 
 def _cut(layout: Layout, log: Log, folds: Ints, stride: int, n_jobs: int | None) -> LabelledWindows:
     return _labelled(log_windows(layout, log, stride, n_jobs), np.asarray(log.labels), folds)
+
+
+def _wheels_suffice(network: MLP, layout: Layout, own: LabelledWindows, n_classes: int) -> bool:
+    """Whether every class is found in held-out runs about as well without the body's sensors.
+
+    Their spectra let a network recognise each of a few runs, instead of learning the faults.
+    """
+    if not (len(layout.command_axes) and len(layout.sensors)) or (own.folds < 0).any():
+        return False
+    probe = replace(network, epochs=math.ceil(network.epochs / 2))
+
+    def recalls(wheels_only: bool) -> Floats:
+        train = partial(_train, emphasis=emphasis(layout, wheels_only), n_classes=n_classes)
+        by_fold = {fold: train(probe, [own], fold) for fold in np.unique(own.folds)}
+        guesses = _held_out_logits(own, by_fold, n_classes).argmax(axis=1)
+        return np.bincount(own.codes, guesses == own.codes) / np.bincount(own.codes)
+
+    return bool((recalls(False) - recalls(True)).max() < _GAIN_FROM_SENSORS)
 
 
 def _undoing_copies(

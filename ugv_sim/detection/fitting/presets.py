@@ -63,17 +63,17 @@ def widest(n_features: int, n_classes: int, max_parameters: int) -> tuple[int, i
     return hidden
 
 
-def emphasis(layout: Layout, is_injected: bool) -> Float32s:
+def emphasis(layout: Layout, wheels_only: bool) -> Float32s:
     """Each feature's weight. The many noisy bands get less, lest they drown the levels.
 
-    So do all sensors beside the wheels' motion. An injected fault shows only in the levels of the
-    wheels' channels, so where there are no other faults the rest get none.
+    So do all sensors beside the wheels' motion. With `wheels_only`, as for injected faults, all but
+    the levels of the wheels' channels get none.
     """
     if layout.is_raw or not len(layout.sensors):
         return np.ones(layout.n_features, np.float32)
     of_sensors = np.ones((LEVEL_FEATURES + len(layout.bands) - 1, len(layout.sensors)))
     of_sensors[LEVEL_FEATURES:] = _LESS
-    if is_injected:
+    if wheels_only:
         of_sensors *= np.isin(layout.sensors, layout.wheel_channels)
         of_sensors[LEVEL_FEATURES - 1 :] = 0
     elif len(layout.command_axes):
