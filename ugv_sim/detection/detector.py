@@ -54,7 +54,7 @@ class Detector(DetectorSettings):
     pose : list of str, optional
         The channels of x, y and heading, or the heading alone. By default `x`, `y` and `theta`.
     commands : list of str, optional
-        One channel for each actuator. By default `u1`..`u4`, or those with "pwm" or "duty".
+        One channel for each actuator. By default `u1`, `u2`..., or the likes of `pwm_left`.
     false_alarms_per_hour : float, default 1
         What the alarm's threshold aims at. Fewer means later alarms.
     hidden : list of int, optional

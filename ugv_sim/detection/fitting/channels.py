@@ -16,10 +16,22 @@ from ugv_sim.detection.runtime.layout import MAX_CHANNELS
 from ugv_sim.log import Log
 
 _HEADINGS = ("theta", "yaw", "heading")
-USUAL_POSES = [*(("x", "y", name) for name in _HEADINGS), *((name,) for name in _HEADINGS)]
-_USUAL_COMMANDS = [("u1", "u2", "u3", "u4"), ("pwm1", "pwm2", "pwm3", "pwm4"), ("u1", "u2")]
-_DRIVE_WORD = re.compile(r"pwm|duty", re.IGNORECASE)
-_MOST_COMMANDS = 8
+USUAL_POSES = [
+    *(
+        (f"{prefix}x", f"{prefix}y", name)
+        for prefix in ("", "pos_", "position_", "pose_", "odom_")
+        for heading in _HEADINGS
+        for name in dict.fromkeys([prefix + heading, heading])
+    ),
+    *((heading,) for heading in _HEADINGS),
+]
+_COMMAND_COUNTS = range(8, 1, -1)
+_NUMBERED_COMMANDS = [
+    [f"{stem}{number + 1}" for number in range(count)]
+    for count in _COMMAND_COUNTS
+    for stem in ("u", "pwm")
+]
+_COMMAND_WORDS = "pwm|duty", "^(?=.*(cmd|command|throttle)).*(left|right)"
 
 
 class Roles(NamedTuple):
@@ -71,8 +83,10 @@ def without_false_readings(log: Log, roles: Roles) -> tuple[Log, Sentinels]:
 
 def usual_commands(channels: Sequence[str]) -> list[Sequence[str]]:
     """Names that the commands may have, the likeliest first."""
-    named = [name for name in channels if _DRIVE_WORD.search(name)]
-    return [*_USUAL_COMMANDS, named] if 2 <= len(named) <= _MOST_COMMANDS else [*_USUAL_COMMANDS]
+    named = (
+        [name for name in channels if re.search(words, name_key(name))] for words in _COMMAND_WORDS
+    )
+    return [*_NUMBERED_COMMANDS, *(names for names in named if len(names) in _COMMAND_COUNTS)]
 
 
 def usual_channels(channels: Sequence[str], options: Sequence[Sequence[str]]) -> Sequence[str]:
