@@ -7,6 +7,9 @@ from faultscout.tables.parsing.names import quote_all
 from faultscout_base.monitoring.events import UNKNOWN_CONDITION
 from ugv_sim import Detector, Scores
 
+_MINUTES_FOR_A_RATE = 10
+_LINGERING_SHARE = 0.05
+
 
 def describe(detector: Detector) -> str:
     layout = detector.layout_
@@ -106,6 +109,11 @@ def evaluation_notes(detector: Detector, scores: Scores) -> list[str]:
             f"The detector has never seen {quote_all(unseen)}. {as_windows}"
             "Any alarm counts as finding such a fault."
         )
+    if not scores.false_alarms and (scores.healthy_in_alarm_share or 0) > _LINGERING_SHARE:
+        notes.append(
+            "The healthy rows in alarm all follow a fault: an alarm stands until the robot is "
+            "seen to drive as usual again."
+        )
     failures = [item for item in scores.sensor_failures.items() if item[1] >= 0.001]
     return notes + [f"No data in {share:.1%} of the rows: {why}." for why, share in failures[:5]]
 
@@ -118,13 +126,10 @@ def as_json(scores: Scores) -> dict[str, Any]:
 
 
 def figure_rows(scores: Scores) -> list[tuple[str, str]]:
-    """The figures that exist, named and formatted."""
+    """The figures that exist, named and formatted: those of alarms, and then those of windows."""
+    minutes = None if scores.healthy_hours is None else 60 * scores.healthy_hours
+    is_long = (minutes or 0) >= _MINUTES_FOR_A_RATE
     rows = [
-        ("windows", scores.n_windows, "{:,}"),
-        ("accuracy", scores.accuracy, "{:.1%}"),
-        ("balanced accuracy", scores.balanced_accuracy, "{:.1%}"),
-        ("accuracy while driving", scores.accuracy_driving, "{:.1%}"),
-        ("share of windows driving", scores.driving_share, "{:.1%}"),
         ("faults", scores.n_faults, "{:,}"),
         ("missed faults", scores.missed_faults, "{:,}"),
         ("alarms that name the wrong fault", scores.wrong_alarms, "{:,}"),
@@ -134,8 +139,13 @@ def figure_rows(scores: Scores) -> list[tuple[str, str]]:
         ("faulty driving called healthy", scores.faulty_called_healthy_share, "{:.1%}"),
         ("healthy rows in alarm", scores.healthy_in_alarm_share, "{:.1%}"),
         ("false alarms", scores.false_alarms, "{:,}"),
-        ("healthy time", scores.healthy_hours, "{:.3g} h"),
-        ("false alarms an hour", scores.false_alarms_per_hour, "{:.2f}"),
+        ("healthy time", minutes, "{:,.1f} min"),
+        ("false alarms an hour", scores.false_alarms_per_hour if is_long else None, "{:.2f}"),
+        ("windows", scores.n_windows, "{:,}"),
+        ("accuracy", scores.accuracy, "{:.1%}"),
+        ("balanced accuracy", scores.balanced_accuracy, "{:.1%}"),
+        ("accuracy while driving", scores.accuracy_driving, "{:.1%}"),
+        ("share of windows driving", scores.driving_share, "{:.1%}"),
         ("share of rows with no data", scores.no_data_share, "{:.1%}"),
         ("dropped samples", scores.dropped_samples, "{:,}"),
         ("parameters", scores.n_parameters, "{:,}"),
