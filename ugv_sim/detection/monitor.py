@@ -1,5 +1,6 @@
 """On-line detection, one sample at a time, in constant time and memory."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -55,6 +56,7 @@ class Monitor:
         self._cause: tuple[str | None, list[Suspect]] = None, []
         self._findings: tuple[Finding, ...] = ()
         self._announced: set[tuple[int, int, float]] = set()
+        self._period = math.nan  # the latest sample's time, in whole windows
 
     @property
     def state(self) -> State:
@@ -127,8 +129,10 @@ class Monitor:
         self.dropped += len(times) - len(taken)
         before = np.iinfo(np.int32).min if self._verdict is None else self._verdict
         changes = taken[np.diff(verdicts[taken].astype(np.int64), prepend=before) != 0]
+        lost = taken[verdicts[taken] == alarms.NO_DATA]
+        reviews = lost[np.diff(self._period_of(times[lost]), prepend=self._period) != 0]
         events = []
-        for row in sorted({*changes.tolist(), *windows.findings}):
+        for row in sorted({*changes.tolist(), *reviews.tolist(), *windows.findings}):
             at, is_seen = windows.rows.searchsorted(row), windows.outcomes[row] > BLIND
             window = (windows.features[at], residuals[at]) if is_seen else None
             events.append(
@@ -181,20 +185,26 @@ class Monitor:
     ) -> Event | None:
         """The event to give, if the verdict has changed or there is a new cause for it.
 
-        `window` is the features and the baseline's residuals, if this sample ended one.
+        `window` is the features and the baseline's residuals, if this sample ended one. A new cause
+        of `no_data` is told at once. That one has gone is told at most once a window.
         """
+        is_review = False
+        if verdict == alarms.NO_DATA:
+            before, self._period = self._period, self._period_of(time)
+            is_review = self._period != before
         if news is not None:
             self._findings = news
-        elif verdict == self._verdict:
+        elif verdict == self._verdict and not is_review:
             return None
         causes = []
         if verdict in (alarms.NO_DATA, alarms.CANNOT_TELL):
             is_mild = verdict == alarms.CANNOT_TELL
             causes = [cause for cause in self._findings if (cause.status == RESTING) == is_mild]
         keys = {(cause.channel, cause.status, cause.factor) for cause in causes}
-        if verdict == self._verdict and keys <= self._announced:
+        told = self._announced if verdict == self._verdict else None
+        if told is not None and (keys == told if is_review else keys <= told):
             return None
-        self._announced = keys | self._announced if verdict == self._verdict else keys
+        self._announced = keys if told is None or is_review else keys | told
         self._verdict = verdict
         if (among := suspected_channels(self.pipeline, verdict)) is not None:
             if window:  # else the alarm has outlasted a gap, and keeps its cause
@@ -202,8 +212,18 @@ class Monitor:
             why, behind = self._cause
             return Event(float(time), *self._meaning(), reason=why, suspects=behind)
         about = causes, self.pipeline.layout.checks, self.pipeline.channels
-        why = reason(*about) or ("samples come too slowly" if verdict == alarms.NO_DATA else None)
+        why = reason(*about) or self._plain_reason(verdict, is_blind=window is None)
         return Event(float(time), *self._meaning(), reason=why, suspects=suspects(*about))
+
+    def _plain_reason(self, verdict: int, is_blind: bool) -> str | None:
+        """For a verdict that no sensor is to blame for."""
+        if verdict == alarms.CANNOT_TELL and is_blind:
+            least = self.pipeline.layout.driven_above.max()
+            return f"the robot seems parked: no command is over {least:.3g}"
+        return "samples come too slowly" if verdict == alarms.NO_DATA else None
+
+    def _period_of(self, time: Any) -> Any:
+        return time // self.pipeline.layout.window_seconds
 
     def _meaning(self) -> tuple[State, Any]:
         verdict = alarms.WARMING_UP if self._verdict is None else self._verdict

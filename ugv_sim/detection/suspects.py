@@ -14,7 +14,7 @@ from faultscout_base.arrays import Float32s, Floats
 from faultscout_base.monitoring.alarms import UNKNOWN
 from faultscout_base.monitoring.events import Suspect
 from ugv_sim.detection.pipeline import Pipeline
-from ugv_sim.detection.runtime.layout import LEVEL_FEATURES, POSE_SIGNALS, Layout
+from ugv_sim.detection.runtime.layout import LEVEL_FEATURES, MEAN, POSE_SIGNALS, Layout
 
 _MOST_SUSPECTS, _NEAR_THE_STRONGEST = 3, 0.5
 _SPEEDS = ("forward speed", "sideways speed", "turning speed")
@@ -105,7 +105,7 @@ def _of_sensor(
     """The channel, the aspect, and a `pair` of features from this row in the channel's unit."""
     centre, gain = (part[sensor] for part in layout.sensor_scaling)
     size, unit = layout.roots.size, 1 / float(gain or np.inf)
-    if row == 0:
+    if row == MEAN:
         aspect, pair = "", centre + unit * pair / (1 - np.abs(pair)).clip(min=1e-3)
     elif row < LEVEL_FEATURES - 1:
         aspect, pair = "latest change", unit * pair

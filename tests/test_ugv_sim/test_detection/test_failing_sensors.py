@@ -73,6 +73,14 @@ def test_a_failed_sensor_is_named_and_no_motor_is_blamed(driver, failure, channe
     assert pickle.loads(pickle.dumps(first)).as_dict() == first.as_dict()
 
 
+def test_only_the_topic_that_never_comes_is_blamed_in_the_end(driver):
+    log = spoilt(drive(50), "silent", 0, slice(None))
+    log.values[0, 1:3] = np.nan
+    found, monitor = events(driver, log), driver.monitor()
+    assert [[one.name for one in event.suspects] for event in found] == [["x", "y", "theta"], ["x"]]
+    assert list(filter(None, map(monitor.push, log.time, log.values))) == found
+
+
 def test_an_alarm_outlasts_a_failed_sensor_and_silent_commands(driver):
     log, begins = drive(51, "left"), ["warming_up", "normal", "left"]
     assert story(driver, spoilt(log, "frozen", 0, slice(500, 600))) == [*begins, "no_data", "left"]

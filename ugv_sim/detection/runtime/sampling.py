@@ -19,6 +19,7 @@ _TICKS, _HOPS, _RING_TICK, _RING_HOP, _HAS_FIX = range(5)  # the places in `Samp
 _DUE, _TRAVEL_SECONDS, _PACE = range(3)  # the places in `SamplingMemory.clocks`
 _LARGEST_HEADING = 1e9
 PULL = np.float32(0.9)
+"""The share of the ticks' offset from the samples that is left after each sample."""
 GAPS_IN_A_ROW = 4
 """After so many, samples come too slowly ever to fill a window."""
 
