@@ -111,17 +111,17 @@ def _observe(
     first_bins: Int32s, tops: Floats, terms: State, state: State, variables: Ints, values: Floats
 ) -> None:
     """`variables` and `values` have a line of readings for each row."""
-    evidence, misfit = state
+    (evidence, misfit), (logs, inverses) = state, terms
     for row in range(len(variables)):
         for reading, variable in enumerate(variables[row]):
             if variable < 0:
                 continue
-            found = first_bins[variable]
+            found, value = first_bins[variable], values[row, reading]
             for below in range(first_bins[variable], first_bins[variable + 1] - 1):
-                found += values[row, reading] > tops[below]
+                found += value > tops[np.uint64(below)]  # unsigned, so it is not tested for a wrap
             for component in range(evidence.shape[1]):
-                evidence[row, component] += terms[0][found, component]
-                misfit[row, component] += terms[1][found, component]
+                evidence[row, component] += logs[found, component]
+                misfit[row, component] += inverses[found, component]
 
 
 @kernel(fastmath=True)
