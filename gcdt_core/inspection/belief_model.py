@@ -131,7 +131,7 @@ class BeliefModel(Classifier):
             return math.nan
         if isinstance(value, str) and (words := self.words(index)):
             return position_of(value, self.plan.keys[index], words) if value else math.nan
-        if not isinstance(value, (float, Real)) or math.isinf(value):
+        if not isinstance(value, (float, Real, np.bool_)) or math.isinf(value):
             raise InputError(
                 f"The reading of {self.plan.keys[index]!r} must be a finite number, or None if "
                 f"it could not be read, not {value!r}."

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
+
 from faultscout_base.arrays import Floats
 from faultscout_base.checks import InputError, check_number, require
 from gcdt_core.cart.tree import TIE, gini, likeliest
@@ -201,6 +203,7 @@ class Inspection:
         dict
             Plain data, fit for JSON.
         """
+        limits = self._limits._asdict()
         return {
             "readings": [
                 [self._plan.keys[index], None if math.isnan(value) else value]
@@ -208,7 +211,7 @@ class Inspection:
             ],
             "asked": self.asked,
             "seconds": self.seconds,
-            "limits": self._limits._asdict(),
+            "limits": {name: np.asarray(limit).item() for name, limit in limits.items()},
             "robots": [robot.state(self._model) for robot in self._robots],
         } | ({} if self._history is None else {"history": self._history.tolist()})
 

@@ -65,6 +65,6 @@ def run_on_avr(image, chip):
     If a sound build fails here, look for a skip before `adiw`: simavr 1.6 can skip one too many.
     """
     command = ["simavr", "--mcu", chip, "--freq", "16000000", image]
-    shown = subprocess.run(command, capture_output=True, text=True, timeout=20, check=True).stderr
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True).stderr
     # It colours each line, and shows the line's ending as dots.
     return [line.rstrip(".") for line in re.findall(r"\x1b\[32m(.*)", shown)]

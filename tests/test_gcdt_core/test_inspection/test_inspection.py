@@ -197,6 +197,11 @@ def test_a_damaged_state_is_refused(damage):
         model.resume(model.start({0: 0}).state() | damage)
 
 
+def test_numpy_scalars_serve_as_readings_and_limits():
+    state = plant().start({0: np.True_}, max_steps=np.int64(2)).state()
+    assert json.loads(json.dumps(state)) == plant().start({0: 1}, max_steps=2).state()
+
+
 def test_an_inspection_keeps_its_model_through_a_refit():
     X = np.random.default_rng(0).normal(size=(200, 9))
     model = MixedTree(monitored=[0]).fit(X, X[:, 8] > 0)

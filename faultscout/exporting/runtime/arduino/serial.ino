@@ -1,6 +1,7 @@
 $banner Reads lines of numbers from the serial port, and prints events as JSON lines.
  *
  * Send at 115200 baud, with commas between the numbers. An empty cell, or nan, is a missing value.
+ * Edit a copy: an export replaces this file.
  */
 #include <model.h>
 
