@@ -11,7 +11,8 @@ _SHRINKAGE = 0.3
 _MOST_ROWS, _MOST_INPUTS = 4_000, 48
 """More would add time, and little else, to a search for modes or to a regression."""
 _FEWEST_ROWS = 10
-_ROWS_A_VARIABLE = 2
+_ROWS_A_VARIABLE, _ROWS_A_MODE = 2, 80
+"""A record needs as many rows for each mode. With fewer, the modes are mere stretches of time."""
 _SETTLING_ROUNDS = 4
 _LEAST_GAIN = 0.5
 """Of -2 log likelihood a row, for another mode to be worth having."""
@@ -89,10 +90,11 @@ def fit_modes(rows: Floats, modes: Ints, floors: Floats) -> list[Gaussian]:
 
 def find_modes(rows: Floats, stretches: Ints, floors: Floats, at_most: int) -> Ints:
     """Each complete row's mode. Modes are split while that predicts held-out stretches better."""
-    sample, is_odd = _thinned(rows), _thinned(stretches) % 2 == 1
+    # The halves follow the Thue-Morse sequence, with which no duty cycle can keep step.
+    sample, is_odd = _thinned(rows), np.bitwise_count(_thinned(stretches)) % 2 == 1
     best = modes = np.zeros(len(sample), np.int64)
     least = _held_out_cost(sample, modes, is_odd, floors)
-    for _ in range(1, min(at_most, len(rows) // (_ROWS_A_VARIABLE * rows.shape[1] + _FEWEST_ROWS))):
+    for _ in range(1, min(at_most, len(rows) // (_ROWS_A_VARIABLE * rows.shape[1] + _ROWS_A_MODE))):
         modes = _split_widest(sample, modes)
         for _ in range(_SETTLING_ROUNDS):
             modes = _costs(fit_modes(sample, modes, floors), sample).argmin(axis=0)

@@ -11,6 +11,9 @@ from faultscout_base.series import filled_forward
 FEWEST_READINGS = 5
 _LEAST_VARIANCE = 0.003
 """In standard units. No relation between variables is trusted to hold more closely."""
+_TWO_LEVELS, _FINEST_SHARE = 0.02, 0.1
+"""That shrinks, down to a tenth, for a variable with under 2% of its variance within two levels.
+Its spread is then the step from off to on, and says little of how closely it holds."""
 _GLITCH_RANGES = 3
 _FLOAT32_RANGE, _FLOAT32_DIGITS = 1e30, 1e5
 
@@ -25,9 +28,9 @@ _SHORT_BLOCKS, _IN_STEP = 48, 0.8
 """Two variables move in step if the second differences of so many means are so correlated."""
 _SELDOM = 0.1
 """A set point changes in under this share of rows, and then by over a standard deviation."""
-_HEADROOM = 6
+_HEADROOM = 10
 """A trend may move this many times as fast as the record's did."""
-_TREND_LAG_ROWS = 24
+_TREND_LAG_ROWS = 14
 """A reading may run ahead of its trend by about as far as that moves in this many rows."""
 _WANDER, _MORE_RECORDS = 12, 2
 """A trend may wander this many of its own standard deviations, and go on for this many records."""
@@ -67,7 +70,9 @@ def variable_statistics(rows: Floats, starts: Bools) -> VariableStatistics:
     if len(longest) >= max(len(rows) / 2, _BLOCKS):
         drifts, reaches = _drifts((longest - centres) * gains)
     rounding = (gains * resolutions) ** 2 / 12
-    floors = _LEAST_VARIANCE + rounding + (_TREND_LAG_ROWS * drifts) ** 2
+    within = np.array([_variance_within_levels(column) for column in ((rows - centres) * gains).T])
+    least = _LEAST_VARIANCE * np.clip(within / _TWO_LEVELS, _FINEST_SHARE, 1)
+    floors = least + rounding + (_TREND_LAG_ROWS * drifts) ** 2
     return VariableStatistics(centres, gains, drifts, reaches, floors)
 
 
@@ -83,6 +88,14 @@ def _scale(column: Floats) -> tuple[float, float, float]:
     values = np.unique(readings)
     is_switch = len(values) == 2 and 0 in values
     return centre, 1 / spread, 0 if is_switch else np.diff(values).min()
+
+
+def _variance_within_levels(column: Floats) -> float:
+    """What is left of a standardised variable's variance once it is split into high and low."""
+    high, low = column[column > 0], column[column <= 0]
+    if not (len(high) and len(low)):
+        return 1.0
+    return (len(high) * high.var() + len(low) * low.var()) / (len(high) + len(low))
 
 
 def _drifts(levels: Floats) -> Floats:

@@ -147,3 +147,12 @@ def test_a_model_file_holds_it_and_refuses_a_damaged_one():
     for damage in {"limits": baseline.limits * 0}, {"means": baseline.means[1:]}:
         with pytest.raises(InputError, match="bad baseline"):
             reloaded(baseline._replace(**damage))
+
+
+def test_a_small_fault_shows_in_a_variable_that_switches_on_and_off():
+    random, is_on = np.random.default_rng(0), np.arange(1000) // 50 % 2
+    rows = is_on[:, None] * [1, 30, 12] + random.normal(0, [0, 0.1, 0.1], (1000, 3))
+    rows[750:800, 1] *= 0.95
+    scores = replay(fit_baseline(rows[:500]), rows[500:]).scores
+    assert (scores[:250] < 1).all()
+    assert (scores[260:300] > 1).all()
