@@ -49,9 +49,16 @@ class HealthyModel(PlantModel):
             if self.baseline_.words[place] != NO_WORD or not model.gains[place]:
                 continue
             spread = model.precisions[:-1, place, place].min() ** -0.5 / model.gains[place]
-            centre, limit = model.centres[place], float(f"{model.limits[0, place] * spread:.2g}")
+            limit = float(f"{model.limits[0, place] * spread:.2g}")
+            usual = f"about {quantity(self, variable, model.centres[place])}"
+            means = model.centres[place] + model.means[:-1, place] / model.gains[place]
+            if np.ptp(means) > limit:
+                low, high = (
+                    np.round([means.min(), means.max()], 1 - math.floor(math.log10(limit))) + 0
+                )
+                usual = f"from {quantity(self, variable, low)} to {quantity(self, variable, high)}"
             line = (
-                f"{names[variable]} is usually about {quantity(self, variable, centre)}, and "
+                f"{names[variable]} is usually {usual}, and "
                 f"within {quantity(self, variable, limit)} of what the other variables imply."
             )
             if route := routes.get(variable, [])[: max_depth or CONFIRMING_READINGS]:

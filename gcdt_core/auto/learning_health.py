@@ -33,9 +33,15 @@ class LearnsHealth(PlantModel):
         record, healthy = training.record, str(self.classes_[0])
         self.classes_, self.class_priors_ = np.sort([healthy, UNKNOWN_CONDITION]), np.full(2, 0.5)
         self.monitored_ |= not self.monitored_.any()
+        require(
+            np.any(np.fmin.reduce(record.rows) < np.fmax.reduce(record.rows)),
+            "No variable ever changes in these healthy rows, so they cannot be told from those of "
+            "frozen sensors. Record the plant while it runs.",
+        )
         model, budget = self._like(HealthyModel), self.false_trips_per_day
         plant = range(self.n_features_in_), self.site_.categories, self.monitored_
         model.baseline_ = learn_baseline(record.of_class(0), *plant, budget)
+        self.familiar_ = model.familiar_ = model.baseline_.with_room_for_drift(self.familiar_)
         model.plan_routes()
         record = record._replace(codes=record.codes + self.classes_.tolist().index(healthy))
         self.watch_ = self._learn_watch(record, budget, baseline=model.baseline_)

@@ -19,9 +19,10 @@ from gcdt_core.watching.watch import WARM_UP_ROWS, Watch, filtered_alarms
 # The data quality of the sensors after a row, from best to worst.
 GOOD = 0
 UNCERTAIN = 1
-"""The stream has only just begun, or a sensor may be about to fail."""
-RESTING = 2
-"""A sensor has stood at zero or at its limit unusually long."""
+"""The stream has only just begun, a sensor is doubted, or there is some evidence for an alarm."""
+UNCLEAR = 2
+"""A sensor rests at zero or its limit unusually long; or there is much evidence for an alarm, or
+some while a sensor is doubted."""
 PARTLY_BAD = 3
 BAD = 4
 """Every sensor has failed."""
@@ -69,6 +70,7 @@ class _Block(NamedTuple):
     qualities: Int8s
     samples: Int8s
     """(rows,) outcomes for the alarm filter."""
+    is_warm: Bools
 
 
 class FaultDetection:
@@ -105,12 +107,12 @@ class FaultDetection:
         watch, sensors = self._watch, self._watch.sensors
         fresh, believed = np.take(rows, sensors, axis=1), np.empty((len(rows), len(sensors)))
         qualities, samples = np.empty((2, len(rows)), np.int8)
-        is_empty = np.isnan(fresh).all(axis=1)
+        is_empty, is_warm = np.isnan(fresh).all(axis=1), np.empty(len(rows), np.bool_)
         is_aside = has_arrived.any(axis=1) & is_empty
         if not watch.step:
             times = np.nan_to_num(self._clock.latest) + np.cumsum(~is_aside)
         graces = np.where(is_aside, float(watch.lifetime), 0.0)
-        whole = _Block(times, graces, fresh, believed, qualities, samples)
+        whole = _Block(times, graces, fresh, believed, qualities, samples, is_warm)
         failures, done = {}, 0
         while done < len(rows):
             block = _Block._make(part[done:] for part in whole)
@@ -126,10 +128,12 @@ class FaultDetection:
         findings = self._tracker.take(watch.baseline.inputs(new_rows), times=times[is_new])
         fault_scores = self._score_faults(held[is_new])
         scores = np.fmax(findings.scores, fault_scores.max(axis=1, initial=0))
-        is_baseline_alarm = filtered_alarms(
-            watch.alarm, findings.scores, samples, self._baseline_filter
+        is_alarm, doubts = filtered_alarms(watch.alarm, self._filter, scores, samples)
+        is_baseline_alarm, _ = filtered_alarms(
+            watch.alarm, self._baseline_filter, findings.scores, samples
         )
-        is_alarm = filtered_alarms(watch.alarm, scores, samples, self._filter) | is_baseline_alarm
+        is_alarm |= is_baseline_alarm
+        qualities = np.maximum(qualities, np.minimum(qualities + doubts * is_warm, UNCLEAR))
         n_late = int(np.sum((samples == outcomes.DROPPED) & ~is_empty))
         return Detections(
             times,
@@ -158,7 +162,7 @@ def _screen_rows(
 
     After a gap or a failure, no row can clear an alarm until `recovery` rows have gone by.
     """
-    times, graces, fresh, believed, qualities, samples = block
+    times, graces, fresh, believed, qualities, samples, is_warm = block
     for row in range(len(times)):
         elapsed = _advance(limits, memory, clock, times[row], graces[row], fresh[row])
         for sensor in range(len(jumps)):
@@ -169,7 +173,8 @@ def _screen_rows(
         is_new = is_new and bool(elapsed > 0)
         steady = 0 if had_gap or quality >= PARTLY_BAD else clock.steady[0]
         clock.steady[0] = min(steady + is_new, recovery)
-        qualities[row] = max(quality, UNCERTAIN if clock.steady[0] < WARM_UP_ROWS else GOOD)
+        is_warm[row] = clock.steady[0] >= WARM_UP_ROWS
+        qualities[row] = max(quality, GOOD if is_warm[row] else UNCERTAIN)
         is_complete = quality == GOOD and clock.steady[0] >= recovery
         outcome = outcomes.COMPLETE if is_complete else outcomes.PARTIAL
         samples[row] = outcome if is_new else outcomes.PENDING if elapsed else outcomes.DROPPED
@@ -243,6 +248,6 @@ def _blank_bad_values(
         n_failed += has_failed
         is_resting = status == sensor_checks.RESTING
         quality = max(
-            quality, PARTLY_BAD if has_failed else RESTING if is_resting else int(is_doubted)
+            quality, PARTLY_BAD if has_failed else UNCLEAR if is_resting else int(is_doubted)
         )
     return BAD if n_failed == len(fresh) else quality, is_new

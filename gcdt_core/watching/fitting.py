@@ -10,24 +10,31 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Float32s, Floats, Ints
 from faultscout_base.monitoring import outcomes
-from faultscout_base.monitoring.alarms import AlarmFilter
+from faultscout_base.monitoring.alarms import AlarmFilter, empty_filter_memory
 from faultscout_base.monitoring.baseline import replay
 from faultscout_base.monitoring.baseline.tracking import MEMORY_ROWS
-from faultscout_base.monitoring.sensor_checks import MOST_REPEATS, REPEAT_FACTOR, SensorLimits
+from faultscout_base.monitoring.sensor_checks import (
+    AT_ZERO,
+    MOST_REPEATS,
+    REPEAT_FACTOR,
+    SensorLimits,
+)
 from faultscout_base.monitoring.sensor_limits import learn_sensor_limits
 from faultscout_base.monitoring.sentinels import Sentinels
 from faultscout_base.series import every_nth_block
 from gcdt_core.watching.plant_baseline import PlantBaseline
-from gcdt_core.watching.watch import QUIET, SECONDS_A_DAY, Watch, filtered_alarms
+from gcdt_core.watching.watch import FEWEST_ALARM_ROWS, QUIET, SECONDS_A_DAY, Watch, filtered_alarms
 
 _MOST_ROWS, _ROWS_A_BLOCK = 40_000, 2_000
 _SHARE_WITH_NO_CLOCK, _LARGEST_SHARE = 0.01, 0.1
 _PATIENT_STEPS = 5
+_COARSE_REPEATS = 128
+"""The least usual repeats of a coarse sensor."""
 _LEAST_LEAD, _LEAD_QUANTILE, _LEAD_MARGIN = 3.0, 0.99, 1.25
 _LEAST_LEAD_WITH_NO_CLOCK = 1.0
 """Such a watch has no budget a day to keep, and no later rows to wait for."""
 _LEAST_JUMP, _JUMP_QUANTILE, _JUMP_MARGIN = 0.25, 0.9, 3
-_THRESHOLDS = (4, 8, 16, 32)
+_THRESHOLDS = (FEWEST_ALARM_ROWS, 8, 16, 32)
 """Rows of clear evidence that raise an alarm. The first that keeps to the budget is taken."""
 _ANY_EVIDENCE = 1e-6
 _LEAD_FACTORS = (1.0, 1.25, 1.5, 2.0, 3.0)
@@ -85,13 +92,18 @@ def learn_checks(
 
     A valve may stay shut for far longer in one season than in another. A word, a switch or a
     constant has no scale, and may stand for any time; the baseline checks it against the rest.
+    A lively sensor that has never reached zero, and then stays there, is doubted at once.
     """
     values = record.rows[:, sensors].astype(np.float64)
     patience = np.array([_patience(record, ~np.isnan(column)) for column in values.T])
     own = replace(sentinels, lowest=sentinels.lowest[sensors], highest=sentinels.highest[sensors])
     checks = learn_sensor_limits(record.times, values, record.codes, own, patience)
     longer = np.where(checks.may_rest, REPEAT_FACTOR, 1) * checks.usual_repeats
-    checks.usual_repeats[:] = longer.clip(max=MOST_REPEATS)
+    least = _COARSE_REPEATS * np.array([[_is_coarse(column)] for column in values.T])
+    checks.usual_repeats[:] = longer.clip(least, MOST_REPEATS)
+    is_off_zero = (np.fmin.reduce(values) > 0) | (np.fmax.reduce(values) < 0)
+    is_lively = checks.usual_repeats[:, AT_ZERO] < _COARSE_REPEATS
+    checks.usual_repeats[is_off_zero & is_lively, AT_ZERO] = 0
     is_state = np.isin(sensors, list(categories)) | _is_constant_or_switch(values)
     checks.floor[is_state], checks.usual_repeats[is_state] = 0, MOST_REPEATS
     checks.ceiling[is_state] = checks.impossible[is_state] = np.inf
@@ -129,7 +141,8 @@ def tuned(watch: Watch, healthy: Record, fault_scores: Float32s, trips_a_day: fl
     samples = np.full(len(scores), outcomes.COMPLETE, np.int8)
 
     def count_trips(alarm: AlarmFilter, factor: float = math.inf) -> int:
-        is_alarm = filtered_alarms(alarm, np.fmax(scores, fault_scores / factor), samples)
+        both, memory = np.fmax(scores, fault_scores / factor), empty_filter_memory(alarm, 2)
+        is_alarm, _ = filtered_alarms(alarm, memory, both, samples)
         return int(np.sum(np.diff(is_alarm.astype(np.int8), prepend=0) > 0))
 
     alarm, factor = alarm_filter(_ANY_EVIDENCE), 1.0
@@ -163,6 +176,16 @@ def _is_constant_or_switch(values: Floats) -> Bools:
     """Which columns have only one value besides 0."""
     nonzero = np.where(values == 0, np.nan, values)
     return ~(np.fmin.reduce(nonzero) < np.fmax.reduce(nonzero))
+
+
+def _is_coarse(column: Floats) -> bool:
+    """Whether a sensor mostly repeats itself, and else mostly moves by its smallest step.
+
+    Between two steps it flickers, and at one it may stand far longer than a short record shows.
+    """
+    steps = np.abs(np.diff(column[~np.isnan(column)]))
+    moves = steps[steps > 0]
+    return bool(0 < len(moves) < len(steps) / 2 and np.median(moves) < 1.5 * moves.min())
 
 
 def _patience(record: Record, is_read: Bools) -> float:

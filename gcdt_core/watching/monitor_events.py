@@ -20,7 +20,7 @@ _MOST_SUSPECTS = 3
 _ALARMS = State.FAULT, State.INSPECT
 _BY_QUALITY = {
     detection.GOOD: State.HEALTHY,
-    detection.RESTING: State.CANNOT_TELL,
+    detection.UNCLEAR: State.CANNOT_TELL,
     detection.PARTLY_BAD: State.NO_DATA,
     detection.BAD: State.NO_DATA,
 }
@@ -30,7 +30,8 @@ class EventWriter:
     """Puts what the sensors and the trips have found into events.
 
     An alarm outranks a failed sensor, since the others can still show a fault. A sensor that fails
-    during one is named by `no_data` for a row, and the alarm is then said again.
+    during one is named by `no_data` for a row, and the alarm is then said again. With no alarm,
+    `no_data` is said again when one of several failed sensors recovers.
     """
 
     def __init__(self, model: BeliefModel, watch: Watch, healthy: int, trips: Trips) -> None:
@@ -50,10 +51,11 @@ class EventWriter:
         if state == State.HEALTHY:
             self.named[:] = 0
         is_same = last and (state, label, requests) == (last.state, last.label, last.requests)
-        if is_same and (state in _ALARMS or not news):
-            return None
         worst = min(quality, detection.PARTLY_BAD)
         failures = [failure for failure in self.failures if _quality_of(failure) >= worst]
+        has_recovered = last and 0 < len(failures) < len(last.suspects)
+        if is_same and (state in _ALARMS or not (news or has_recovered)):
+            return None
         names = [self._model.variable_names[sensor] for sensor in self._watch.sensors]
         suspects = self._suspects() if state in _ALARMS else self._failed_sensors(failures, names)
         reason = sensor_reports.reason(failures, self._watch.checks, names) or None
@@ -146,4 +148,4 @@ def plain(array: np.ndarray) -> list[Any]:
 
 
 def _quality_of(failure: Finding) -> int:
-    return detection.RESTING if failure.status == sensor_checks.RESTING else detection.PARTLY_BAD
+    return detection.UNCLEAR if failure.status == sensor_checks.RESTING else detection.PARTLY_BAD

@@ -1,6 +1,7 @@
 """The healthy baseline over a plant's variables, some of which may be words."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from faultscout_base.arrays import Array, Floats, Ints
 from faultscout_base.checks import require
 from faultscout_base.monitoring.baseline import Baseline, Findings, fit_baseline
+from gcdt_core.inspection.familiar_range import FamiliarRange
 
 NO_WORD = -1
 
@@ -43,6 +45,13 @@ class PlantBaseline(NamedTuple):
     def inputs(self, rows: Array) -> Floats:
         """(rows, inputs) from (rows, variables) of the plant."""
         return _inputs(rows, self.variables, self.words)
+
+    def with_room_for_drift(self, usual: FamiliarRange) -> FamiliarRange:
+        """A range of the plant's variables, widened to wherever their trends may go."""
+        drifts = (self.model.drifts > 0) & (self.words == NO_WORD)
+        room = np.zeros(len(usual.lowest))
+        room[self.variables[drifts]] = self.model.reaches[drifts] / self.model.gains[drifts]
+        return replace(usual, lowest=usual.lowest - room, highest=usual.highest + room)
 
     def suspects(self, findings: Findings) -> list[tuple[int, float, float]]:
         """The variables behind a score, strongest first, each with its value and expected value."""

@@ -6,13 +6,17 @@ import numpy as np
 
 from faultscout_base.arrays import Array, Bools, Float32s, Floats, Int8s, Ints
 from faultscout_base.checks import require
-from faultscout_base.monitoring.alarms import AlarmFilter, FilterMemory, all_verdicts
+from faultscout_base.jit.kernels import kernel
+from faultscout_base.monitoring import outcomes
+from faultscout_base.monitoring.alarms import AlarmFilter, FilterMemory, next_verdict
 from faultscout_base.monitoring.baseline.tracking import MEMORY_ROWS
 from faultscout_base.monitoring.sensor_checks import SensorLimits
 from gcdt_core.watching.plant_baseline import PlantBaseline
 
 QUIET, ALARM = 0, 1
 """The two classes of the alarm filter."""
+FEWEST_ALARM_ROWS = 4
+"""The threshold of the quickest filter, for a watch with a clock."""
 WARM_UP_ROWS = 3
 """The baseline's dynamics need as many."""
 SECONDS_A_DAY = 86_400
@@ -97,10 +101,27 @@ def least_margin(alarm: AlarmFilter) -> np.float32:
 
 
 def filtered_alarms(
-    alarm: AlarmFilter, scores: Float32s, samples: Int8s, memory: FilterMemory | None = None
-) -> Bools:
-    """The alarm filter's state after each sample. A score adds at most 1 towards its threshold."""
-    margins = np.where(np.isnan(scores), 0, STEEPNESS * (scores - np.float32(1)))
-    logits = np.zeros((len(scores), 2), np.float32)
-    logits[:, ALARM] = margins.clip(least_margin(alarm), alarm.cap)
-    return all_verdicts(alarm, logits, samples, memory) == ALARM
+    alarm: AlarmFilter, memory: FilterMemory, scores: Float32s, samples: Int8s
+) -> tuple[Bools, Int8s]:
+    """Whether the filter is in alarm after each sample, and if not, its doubt of health.
+
+    That is 1 with any evidence for an alarm, and 2 with enough for the quickest filter. Only the
+    new samples have `scores`, of which each adds at most 1 towards the threshold.
+    """
+    return _filter(alarm, least_margin(alarm), memory, scores, samples)
+
+
+@kernel
+def _filter(
+    alarm: AlarmFilter, least: np.float32, memory: FilterMemory, scores: Float32s, samples: Int8s
+) -> tuple[Bools, Int8s]:
+    is_alarm, doubts = np.empty(len(samples), np.bool_), np.empty_like(samples)
+    logits, n_new = np.zeros(2, np.float32), 0
+    for row, sample in enumerate(samples):
+        if sample >= outcomes.BLIND:
+            margin, n_new = STEEPNESS * (scores[n_new] - np.float32(1)), n_new + 1
+            logits[ALARM] = 0 if np.isnan(margin) else min(max(margin, least), alarm.cap)
+        is_alarm[row] = next_verdict(alarm, memory, logits, int(sample)) == ALARM
+        evidence = memory.evidence[ALARM]
+        doubts[row] = int(evidence > 0) + int(evidence >= FEWEST_ALARM_ROWS)
+    return is_alarm, doubts

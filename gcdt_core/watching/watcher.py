@@ -139,6 +139,7 @@ class Watcher(Diagnoser):
             limits = fitting.learn_lead_limits([own, *others], has_clock=record.step > 0)
             scores[: len(own)] = (own / limits).max(axis=1)
         usual = FamiliarRange.learn(healthy.rows, np.zeros(len(healthy.rows), np.int64))
+        usual = baseline.with_room_for_drift(usual)
         checks = fitting.learn_checks(record, sensors, self.sentinels_, categories)
         watch = Watch(
             sensors,

@@ -4,8 +4,10 @@
  *   lead_limits  for each class, the log odds over health that healthy rows stay under
  */
 
+#define MODEL_FEWEST_ALARM_ROWS 4.0f
+
 /* How well the sensors show the plant after a row, from best to worst. */
-enum { MODEL_GOOD, MODEL_UNCERTAIN, MODEL_RESTING, MODEL_PARTLY_BAD, MODEL_BAD };
+enum { MODEL_GOOD, MODEL_UNCERTAIN, MODEL_UNCLEAR, MODEL_PARTLY_BAD, MODEL_BAD };
 
 /* What fault detection makes of one row. */
 typedef struct {
@@ -83,7 +85,7 @@ static void model_screen(model_detection *detection, model_observation *now, mod
             !checks->repeats[sensor]) {
             is_doubted = checks->strikes[sensor] > 3 * MODEL_STRIKE; /* it passes near zero */
         }
-        quality = status == MODEL_SENSOR_RESTING ? MODEL_RESTING : is_doubted;
+        quality = status == MODEL_SENSOR_RESTING ? MODEL_UNCLEAR : is_doubted;
         fresh[variable] = (model_real)model_nan();
         if (!has_failed && !is_doubted) {
             now->held[variable] = checks->held[sensor];
@@ -203,5 +205,11 @@ static void model_detect(model_watch *watch, model_observation *now)
         model_filter(&detection->baseline_filter, health, now->is_complete);
         model_filter(&detection->filter, health > faults ? health : faults, now->is_complete);
         detection->is_alarm = detection->filter.is_alarm | detection->baseline_filter.is_alarm;
+    }
+    if (!detection->filter.is_alarm && detection->filter.evidence > 0.0f &&
+        detection->steady >= MODEL_WARM_UP_ROWS && now->quality < MODEL_UNCLEAR) {
+        int is_much = MODEL_THRESHOLD > MODEL_FEWEST_ALARM_ROWS &&
+                      detection->filter.evidence >= MODEL_FEWEST_ALARM_ROWS;
+        now->quality = is_much ? MODEL_UNCLEAR : now->quality + 1; /* health is in doubt */
     }
 }

@@ -26,7 +26,7 @@ static int model_verdict(const model_watch *watch, int quality, int is_news)
         int was_alarm = before >= 0 ? before != MODEL_HEALTHY : before <= MODEL_UNKNOWN_CONDITION;
         return was_alarm ? MODEL_CANNOT_TELL : before;
     }
-    if (quality == MODEL_RESTING) {
+    if (quality == MODEL_UNCLEAR) {
         return MODEL_CANNOT_TELL;
     }
     return quality == MODEL_GOOD ? MODEL_HEALTHY : MODEL_NO_DATA;

@@ -19,6 +19,7 @@ from tests.test_gcdt_core.test_watching.plants import (
     healthy_only,
     labelled,
     rows_of,
+    slow_to_alarm,
 )
 
 MODELS = {
@@ -27,6 +28,7 @@ MODELS = {
     "no clock": lambda: labelled("mdt", has_clock=False),
     "healthy": healthy_only,
     "all monitored": lambda: healthy_only(3),
+    "slow filter": slow_to_alarm,
 }
 DRIVER = r"""
 #include <stdio.h>

@@ -1,11 +1,13 @@
 """A small plant to watch: a load drives three installed sensors and two hand-read gauges."""
 
+from copy import copy
 from functools import cache
 
 import numpy as np
 
 from gcdt_core import AutoModel, LayeredTree, MixedTree
 from gcdt_core.inspection.categories import NamedColumns
+from gcdt_core.watching.fitting import alarm_filter
 
 NAMES = ("flow", "pressure", "current", "drip", "heat")
 MONITORED = NAMES[:3]
@@ -47,6 +49,12 @@ def labelled(kind="auto", has_clock=True):
 def healthy_only(n_variables=5):
     rows = rows_of("normal", 600, 1)[:, :n_variables]
     return AutoModel(MONITORED).fit(frame(rows), times=STEP * np.arange(600))
+
+
+def slow_to_alarm():
+    model = copy(healthy_only(3))
+    model.watch_ = model.watch_._replace(alarm=alarm_filter(16))
+    return model
 
 
 @cache
