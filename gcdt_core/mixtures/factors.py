@@ -22,6 +22,28 @@ class Posterior(NamedTuple):
     """(rows, components, factors) the factors' means are root' seen."""
 
 
+class Conditioning(NamedTuple):
+    """The part of a `Posterior` that depends on which variables are read, and not on the rows."""
+
+    means: Floats
+    noise: Floats
+    roots: Floats
+    projections: Floats
+    """(components, factors, variables) from a row's deviation to `Posterior.seen`."""
+    volumes: Floats
+
+    def given(self, rows: Floats) -> Posterior:
+        """Condition on complete rows."""
+        means, noise, roots, projections, volumes = self
+        n_components, rank, n_variables = projections.shape
+        seen = rows @ projections.reshape(n_components * rank, n_variables).T
+        seen = seen.reshape(len(rows), n_components, rank)
+        seen -= np.einsum("kav,kv->ka", projections, means)
+        plain = rows**2 @ (1 / noise).T - 2 * rows @ (means / noise).T + (means**2 / noise).sum(1)
+        distances = np.maximum(plain - np.einsum("nka,nka->nk", seen, seen), 0)
+        return Posterior(distances, volumes, roots, seen)
+
+
 class Components(NamedTuple):
     """The tables of some factor analysers."""
 
@@ -55,24 +77,17 @@ class Components(NamedTuple):
 
     def log_densities(self, rows: Floats) -> Floats:
         """(rows, components) Gaussian ones, but for a constant."""
-        distances, volumes, _, _ = self.given(rows)
+        distances, volumes, _, _ = self.conditioning().given(rows)
         return -0.5 * (distances + volumes)
 
-    def given(self, rows: Floats) -> Posterior:
-        """Condition on complete rows. Woodbury's identity leaves only small matrices to invert."""
+    def conditioning(self) -> Conditioning:
+        """Woodbury's identity leaves only small matrices to invert."""
         means, loadings, noise = (table.astype(np.float64) for table in self)
-        n_components, rank, n_variables = loadings.shape
         scaled = loadings / noise[:, None, :]
-        precisions = np.eye(rank) + scaled @ loadings.transpose(0, 2, 1)
+        precisions = np.eye(loadings.shape[1]) + scaled @ loadings.transpose(0, 2, 1)
         roots = np.linalg.inv(np.linalg.cholesky(precisions))
-        projections = roots @ scaled
-        seen = rows @ projections.reshape(n_components * rank, n_variables).T
-        seen = seen.reshape(len(rows), n_components, rank)
-        seen -= np.einsum("kav,kv->ka", projections, means)
-        plain = rows**2 @ (1 / noise).T - 2 * rows @ (means / noise).T + (means**2 / noise).sum(1)
         volumes = np.log(noise).sum(axis=1) - 2 * np.log(np.einsum("kaa->ka", roots)).sum(axis=1)
-        distances = np.maximum(plain - np.einsum("nka,nka->nk", seen, seen), 0)
-        return Posterior(distances, volumes, roots, seen)
+        return Conditioning(means, noise, roots, roots @ scaled, volumes)
 
 
 def _leading_eigenvectors(

@@ -16,7 +16,7 @@ from faultscout_base.arrays import Bools, Float32s, Floats, Ints
 from faultscout_base.checks import require
 from faultscout_base.jit.kernels import kernel
 from gcdt_core.mixtures import gaussian_ratings
-from gcdt_core.mixtures.factors import Components, Posterior
+from gcdt_core.mixtures.factors import Components, Conditioning, Posterior
 from gcdt_core.mixtures.mixture import Mixture, State
 from gcdt_core.mixtures.narrow_tables import BYTES_AN_ENTRY, narrowest
 
@@ -139,7 +139,15 @@ class Gaussians(Mixture):
         read = self.is_used & ~gaps.all(axis=0)
         is_whole = gaps[:, read].sum(axis=1) == 0
         standard = standardise(matrix[is_whole][:, read], self.centres[read], self.scales[read])
-        return is_whole, self.components.of(read).given(standard)
+        if (conditioning := self._latest.get(read.tobytes())) is None:
+            self._latest.clear()
+            conditioning = self._latest[read.tobytes()] = self.components.of(read).conditioning()
+        return is_whole, conditioning.given(standard)
+
+    @cached_property
+    def _latest(self) -> dict[bytes, Conditioning]:
+        """For the variables that were last read, which in a stream are the same in every row."""
+        return {}
 
     @cached_property
     def _by_variable(self) -> tuple[Floats, ...]:
