@@ -19,12 +19,14 @@ from gcdt_core.watching.watch import WARM_UP_ROWS, Watch, filtered_alarms
 # The data quality of the sensors after a row, from best to worst.
 GOOD = 0
 UNCERTAIN = 1
-"""The stream has only just begun, a sensor is doubted, or there is some evidence for an alarm."""
+"""A sensor is doubted, or there is some evidence for an alarm."""
 UNCLEAR = 2
 """A sensor rests at zero or its limit unusually long; or there is much evidence for an alarm, or
 some while a sensor is doubted."""
-PARTLY_BAD = 3
-BAD = 4
+COLD = 3
+"""The stream has only just begun, or come back from a gap or a failure."""
+PARTLY_BAD = 4
+BAD = 5
 """Every sensor has failed."""
 
 
@@ -70,7 +72,6 @@ class _Block(NamedTuple):
     qualities: Int8s
     samples: Int8s
     """(rows,) outcomes for the alarm filter."""
-    is_warm: Bools
 
 
 class FaultDetection:
@@ -107,12 +108,12 @@ class FaultDetection:
         watch, sensors = self._watch, self._watch.sensors
         fresh, believed = np.take(rows, sensors, axis=1), np.empty((len(rows), len(sensors)))
         qualities, samples = np.empty((2, len(rows)), np.int8)
-        is_empty, is_warm = np.isnan(fresh).all(axis=1), np.empty(len(rows), np.bool_)
+        is_empty = np.isnan(fresh).all(axis=1)
         is_aside = has_arrived.any(axis=1) & is_empty
         if not watch.step:
             times = np.nan_to_num(self._clock.latest) + np.cumsum(~is_aside)
         graces = np.where(is_aside, float(watch.lifetime), 0.0)
-        whole = _Block(times, graces, fresh, believed, qualities, samples, is_warm)
+        whole = _Block(times, graces, fresh, believed, qualities, samples)
         failures, done = {}, 0
         while done < len(rows):
             block = _Block._make(part[done:] for part in whole)
@@ -133,7 +134,7 @@ class FaultDetection:
             watch.alarm, self._baseline_filter, findings.scores, samples
         )
         is_alarm |= is_baseline_alarm
-        qualities = np.maximum(qualities, np.minimum(qualities + doubts * is_warm, UNCLEAR))
+        qualities = np.maximum(qualities, np.minimum(qualities + doubts, UNCLEAR))
         n_late = int(np.sum((samples == outcomes.DROPPED) & ~is_empty))
         return Detections(
             times,
@@ -162,7 +163,7 @@ def _screen_rows(
 
     After a gap or a failure, no row can clear an alarm until `recovery` rows have gone by.
     """
-    times, graces, fresh, believed, qualities, samples, is_warm = block
+    times, graces, fresh, believed, qualities, samples = block
     for row in range(len(times)):
         elapsed = _advance(limits, memory, clock, times[row], graces[row], fresh[row])
         for sensor in range(len(jumps)):
@@ -173,8 +174,7 @@ def _screen_rows(
         is_new = is_new and bool(elapsed > 0)
         steady = 0 if had_gap or quality >= PARTLY_BAD else clock.steady[0]
         clock.steady[0] = min(steady + is_new, recovery)
-        is_warm[row] = clock.steady[0] >= WARM_UP_ROWS
-        qualities[row] = max(quality, GOOD if is_warm[row] else UNCERTAIN)
+        qualities[row] = max(quality, COLD if clock.steady[0] < WARM_UP_ROWS else GOOD)
         is_complete = quality == GOOD and clock.steady[0] >= recovery
         outcome = outcomes.COMPLETE if is_complete else outcomes.PARTIAL
         samples[row] = outcome if is_new else outcomes.PENDING if elapsed else outcomes.DROPPED

@@ -96,6 +96,8 @@ class EventWriter:
         finding = self._trips.finding
         if finding in (NOTHING, self._healthy) or quality == detection.BAD:
             before = self.standing.state if self.standing else State.WARMING_UP
+            if quality == detection.COLD and before == State.HEALTHY:
+                return State.WARMING_UP
             return _BY_QUALITY.get(quality, State.CANNOT_TELL if before in _ALARMS else before)
         if news == detection.PARTLY_BAD:
             return State.NO_DATA

@@ -7,7 +7,7 @@
 #define MODEL_FEWEST_ALARM_ROWS 4.0f
 
 /* How well the sensors show the plant after a row, from best to worst. */
-enum { MODEL_GOOD, MODEL_UNCERTAIN, MODEL_UNCLEAR, MODEL_PARTLY_BAD, MODEL_BAD };
+enum { MODEL_GOOD, MODEL_UNCERTAIN, MODEL_UNCLEAR, MODEL_COLD, MODEL_PARTLY_BAD, MODEL_BAD };
 
 /* What fault detection makes of one row. */
 typedef struct {
@@ -107,8 +107,8 @@ static void model_screen(model_detection *detection, model_observation *now, mod
         detection->steady++;
     }
     now->is_complete = now->quality == MODEL_GOOD && detection->steady >= MODEL_RECOVERY_ROWS;
-    if (now->quality == MODEL_GOOD && detection->steady < MODEL_WARM_UP_ROWS) {
-        now->quality = MODEL_UNCERTAIN;
+    if (!n_failed && detection->steady < MODEL_WARM_UP_ROWS) {
+        now->quality = MODEL_COLD;
     }
 }
 
@@ -207,7 +207,7 @@ static void model_detect(model_watch *watch, model_observation *now)
         detection->is_alarm = detection->filter.is_alarm | detection->baseline_filter.is_alarm;
     }
     if (!detection->filter.is_alarm && detection->filter.evidence > 0.0f &&
-        detection->steady >= MODEL_WARM_UP_ROWS && now->quality < MODEL_UNCLEAR) {
+        now->quality < MODEL_UNCLEAR) {
         int is_much = MODEL_THRESHOLD > MODEL_FEWEST_ALARM_ROWS &&
                       detection->filter.evidence >= MODEL_FEWEST_ALARM_ROWS;
         now->quality = is_much ? MODEL_UNCLEAR : now->quality + 1; /* health is in doubt */

@@ -22,7 +22,10 @@ static int model_verdict(const model_watch *watch, int quality, int is_news)
     if (finding != MODEL_NOTHING && finding != MODEL_HEALTHY && quality != MODEL_BAD) {
         return is_news ? MODEL_NO_DATA : finding;
     }
-    if (quality == MODEL_UNCERTAIN) {
+    if (quality == MODEL_COLD && before == MODEL_HEALTHY) {
+        return MODEL_WARMING_UP;
+    }
+    if (quality == MODEL_UNCERTAIN || quality == MODEL_COLD) {
         int was_alarm = before >= 0 ? before != MODEL_HEALTHY : before <= MODEL_UNKNOWN_CONDITION;
         return was_alarm ? MODEL_CANNOT_TELL : before;
     }

@@ -49,6 +49,14 @@ def test_a_stream_that_begins_in_a_fault_is_never_healthy():
     assert plant.states == ["warming_up", "fault"]
 
 
+def test_health_does_not_outlast_a_gap():
+    plant = Plant(healthy_only(3))
+    plant.feed(rows_of("normal", 20)[:, :3])
+    plant.time += 86_400
+    plant.feed(rows_of("leak", 20)[:, :3])
+    assert plant.states == ["warming_up", "healthy", "warming_up", "fault"]
+
+
 def test_a_slow_filter_gives_up_health_as_soon_as_a_quick_one_would():
     plant = Plant(slow_to_alarm())
     plant.run("normal", 50)
