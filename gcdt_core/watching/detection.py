@@ -106,7 +106,7 @@ class FaultDetection:
         unless they have been for as long as a reading lasts.
         """
         watch, sensors = self._watch, self._watch.sensors
-        fresh, believed = np.take(rows, sensors, axis=1), np.empty((len(rows), len(sensors)))
+        fresh, believed = rows.take(sensors, axis=1), np.empty((len(rows), len(sensors)))
         qualities, samples = np.empty((2, len(rows)), np.int8)
         is_empty = np.isnan(fresh).all(axis=1)
         is_aside = has_arrived.any(axis=1) & is_empty
@@ -135,7 +135,7 @@ class FaultDetection:
         )
         is_alarm |= is_baseline_alarm
         qualities = np.maximum(qualities, np.minimum(qualities + doubts, UNCLEAR))
-        n_late = int(np.sum((samples == outcomes.DROPPED) & ~is_empty))
+        n_late = int(np.count_nonzero((samples == outcomes.DROPPED) & ~is_empty))
         return Detections(
             times,
             n_late,

@@ -201,6 +201,9 @@ class Monitor:
         rows[(self._model.sentinels_.find(rows) | np.isinf(rows)) & is_measurable] = np.nan
         detected = self._detection.take(times, rows, has_arrived)
         self.dropped, history = self.dropped + detected.n_late, self._recall(rows, detected)
+        is_quiet = not (has_arrived.any() or detected.is_alarm.any() or detected.qualities.any())
+        if is_quiet and self.state == State.HEALTHY and self._trips.finding == NOTHING:
+            return
         stops = self._stops(rows, has_arrived, detected) if len(rows) > 1 else {}
         new_rows, n_new = np.flatnonzero(detected.is_new), np.append(0, detected.is_new.cumsum())
         strengths = np.hstack([detected.baseline.strengths, detected.fault_scores])

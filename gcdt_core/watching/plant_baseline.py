@@ -75,7 +75,7 @@ class PlantBaseline(NamedTuple):
 
 
 def _inputs(rows: Array, variables: Ints, words: Ints) -> Floats:
-    inputs = np.take(rows, variables, axis=1).astype(np.float64, copy=False)
+    inputs = rows.take(variables, axis=1).astype(np.float64, copy=False)
     if (is_word := words != NO_WORD).any():
         cells = inputs[:, is_word]
         inputs[:, is_word] = np.where(np.isnan(cells), np.nan, cells == words[is_word])

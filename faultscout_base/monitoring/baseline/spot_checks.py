@@ -50,12 +50,12 @@ def explained_shares(baseline: Baseline, findings: Findings) -> Floats:
     out = np.empty((2, size), np.float32)
     take_row(baseline, empty_memory(size), work, as_rows([findings.values], size)[0], out, np.nan)
     precision = baseline.precisions[likeliest_gaussian(baseline, work, LEVELS)].astype(np.float64)
-    is_unread, worth = ~work.known[LEVELS], np.zeros(size)
+    is_unread, shares = ~work.known[LEVELS], np.zeros(size)
     suspects = [suspect for suspect in findings.suspects() if suspect.strength > 0]
     for suspect in suspects:
         unknown = np.flatnonzero(is_unread | (np.arange(size) == suspect.variable))
         covariance = np.linalg.inv(precision[np.ix_(unknown, unknown)])
         own = unknown.searchsorted(suspect.variable)
         explained = covariance[own] ** 2 / (covariance[own, own] * covariance.diagonal())
-        worth[unknown] += explained * suspect.strength / sum(one.strength for one in suspects)
-    return worth * is_unread
+        shares[unknown] += explained * suspect.strength / sum(one.strength for one in suspects)
+    return shares * is_unread
