@@ -109,7 +109,7 @@ def test_a_bag_played_under_a_coarse_clock_raises_the_alarms_of_the_file(model, 
 
 
 def test_without_simulated_time_messages_are_timed_as_they_arrive(model, tmp_path):
-    live = play(cart_bag(tmp_path / "bag", 4, jam=2), 1, model, "--ros-args", *REMAPS)
+    live = play(cart_bag(tmp_path / "bag", 7, jam=4), 1, model, "--ros-args", *REMAPS)
     healthy, *_, fault = verdicts(live["events"])
     assert (healthy["label"], fault["label"]) == ("normal", "left_jam")
     assert 0 < live["reports"][-1]["stamp"] - fault["time"] < 60
