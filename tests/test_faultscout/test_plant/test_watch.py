@@ -165,3 +165,10 @@ def test_rows_that_share_the_ticks_of_a_coarse_clock_all_count(run, tmp_path):
         outcomes.append(run("plant", "watch", tmp_path / "model.npz", tmp_path / "live.csv"))
     assert outcomes[0] == outcomes[1]
     assert states(outcomes[0])[-1] == "fault"
+
+
+def test_health_that_was_saved_long_ago_is_not_said_again(run, folder, tmp_path):
+    command = "plant", "watch", folder / "healthy.npz", "--state", tmp_path / "state.json"
+    assert states(run(*command, stdin=as_csv(rows_of("normal", 40, 5))))[-1] == "healthy"
+    later = as_csv(rows_of("leak", 40, 6), start=5_000)
+    assert "healthy" not in states(run(*command, stdin=later))
