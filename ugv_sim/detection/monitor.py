@@ -218,8 +218,8 @@ class Monitor:
     def _plain_reason(self, verdict: int, is_blind: bool) -> str | None:
         """For a verdict that no sensor is to blame for."""
         if verdict == alarms.CANNOT_TELL and is_blind:
-            least = self.pipeline.layout.driven_above.max()
-            return f"the robot seems parked: no command is over {least:.3g}"
+            least, neutral = self.pipeline.layout.driven_above.max(), self.pipeline.layout.neutral
+            return f"the robot seems parked: every command is within {least:.3g} of {neutral:g}"
         return "samples come too slowly" if verdict == alarms.NO_DATA else None
 
     def _period_of(self, time: Any) -> Any:

@@ -91,6 +91,7 @@ def _of_motion(
     directions[POSE_SIGNALS:, POSE_SIGNALS:] = layout.command_axes * layout.hop_ticks
     directions *= features[layout.n_motion_features - 1]  # the sign that folding took out
     values = np.linalg.lstsq(directions, features[: layout.n_motion])[0]
+    values[POSE_SIGNALS:][: len(layout.commands)] += layout.neutral
     spreads = 1 / np.sqrt(np.sum(directions * (precision @ directions), axis=0) + 1e-30)
     strengths = pulls @ directions * spreads
     aspects = [*_SPEEDS, *[""] * len(layout.wheel_channels)]

@@ -187,6 +187,7 @@ def _window_constants(layout: Layout) -> dict[str, Any]:
         "GAPS_IN_A_ROW": GAPS_IN_A_ROW,
         "QUIETEST": QUIETEST,
         "N_COMMANDS": len(layout.commands),
+        "NEUTRAL": layout.neutral,
         "N_WHEEL_CHANNELS": len(layout.wheel_channels),
         "N_MOTION": layout.n_motion,
         "N_SPANS": len(layout.spans) - 1,

@@ -42,6 +42,7 @@ static int model_tick(model_detector *detector)
 {
     MODEL_ROLLED for (int place = 0; place < MODEL_N_WHEEL_CHANNELS; place++) {
         float value = (float)detector->checks.held[model_wheel_channels[place]];
+        value -= place < MODEL_N_COMMANDS ? MODEL_NEUTRAL : 0.0f;
 #if MODEL_HAS_POSE
         detector->wheel_sums[place] += value;
 #endif

@@ -91,6 +91,22 @@ def test_the_failed_wheel_is_named_by_its_command(two_wheeler, side):
     assert command.value == pytest.approx(2 * command.expected, rel=0.3)
 
 
+def test_servo_pulses_are_counted_from_their_neutral():
+    def run(seed, fault="normal"):
+        log = drive(seed, fault, seconds=10)
+        log.values[800:, :3], log.values[800:, 3:] = log.values[799, :3], 0
+        return with_values(log, np.c_[log.values[:, :3], 1500 + 300 * log.values[:, 3:5]], names)
+
+    names = "x", "y", "theta", "u1", "u2"
+    detector = Detector().fit(unlabelled([run(seed) for seed in range(6)]))
+    parked = detector.monitor().push_many(run(30).time, run(30).values)[-1]
+    assert (parked.state, parked.reason.split()[-1]) == ("cannot_tell", "1500")
+    first = alarms(detector, run(30, "left"))[0]
+    ((name, value, expected),) = first.suspects
+    assert name == first.label == "u1"
+    assert value - 1500 == pytest.approx(2 * (expected - 1500), rel=0.3)
+
+
 def test_a_wheels_alarm_ends_when_the_wheel_recovers(two_wheeler):
     run = with_wheel_sensors(recovering(30))
     *_, alarm, end, last = two_wheeler.monitor(run.channels).push_many(run.time, run.values)

@@ -58,7 +58,9 @@ def with_injected_faults(log: Log, layout: Layout, codes: Ints, seed: int) -> Lo
 
     Copies keep their run, so that validation holds them out together.
     """
-    random, stretches = np.random.default_rng(seed), cut_stretches(log, layout)
+    neutrals = layout.neutral * np.isin(np.arange(layout.n_channels), layout.commands)
+    stretches = cut_stretches(replace(log, values=log.values - neutrals), layout)
+    random = np.random.default_rng(seed)
     drivetrain = _drivetrain(stretches, layout)
     n_windows = sum(np.ptp(part.time) for part in stretches) / layout.hop_seconds
     n_copies = min(_WANTED_WINDOWS / max(n_windows, 1), _MOST_VALUES / log.values.size)
@@ -70,7 +72,8 @@ def with_injected_faults(log: Log, layout: Layout, codes: Ints, seed: int) -> Lo
             values, is_faulty = _inject(stretch, drivetrain, wheel, random)
             time = stretch.time - stretch.time.min() + clock
             clock = time.max() + 2 * layout.window_seconds  # a gap, which no window spans
-            copies.append(Log(time, values, log.channels, codes[is_faulty * (wheel + 1)]))
+            labels = codes[is_faulty * (wheel + 1)]
+            copies.append(Log(time, values + neutrals, log.channels, labels))
             runs.append(np.asarray(stretch.runs))
     return replace(Log.from_runs(copies), runs=np.concatenate(runs))
 
@@ -97,7 +100,7 @@ def _drivetrain(stretches: list[Log], layout: Layout) -> Drivetrain:
     is_speed = roughness < _SPEED_ROUGHNESS * _roughness(commands)
     inputs = np.column_stack([commands.ravel(), sensors[:, is_speed]])
     slopes = np.linalg.lstsq(inputs, sensors)[0][0] * ~is_speed
-    top = float(layout.largest[layout.commands].max())
+    top = float(layout.largest[layout.commands].max() - layout.neutral)
     return Drivetrain(layout.commands, top, links.argmax(axis=1), families, is_speed, slopes)
 
 

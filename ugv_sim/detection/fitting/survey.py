@@ -25,6 +25,7 @@ _MOTION_FLOATS = 100
 """Motion is kept in as many hops as this holds, so that a detector fits in 1 KB of RAM."""
 _SPAN_SHARES = (0, 0.05, 0.28, 1)
 _BANDS = 12
+_SERVO_PULSES, _LEAST_REST = (500, 1500, 2500), 0.02
 
 
 def survey(
@@ -42,7 +43,9 @@ def survey(
     families = driven_families(sample, roles.commands)
     wheels = np.vstack([roles.commands, families])
     moving = wheels.ravel()[: wheels.size if len(roles.pose) and not is_raw else 0]
-    axes = _wheel_axes(sample.values[:, wheels])[: len(moving)]
+    neutral, readings = _neutral(sample.values[:, roles.commands]), sample.values[:, wheels]
+    readings[:, 0] -= neutral
+    axes = _wheel_axes(readings)[: len(moving)]
     hops = _MOTION_FLOATS // (POSE_SIGNALS + len(axes)) if len(roles.pose) else _FEWEST_HOPS
     sensors = np.setdiff1d(np.arange(len(log.channels)), [*roles.pose, *moving])
     if window_seconds is None and not is_raw:
@@ -76,7 +79,8 @@ def survey(
         turn=_split_turn(turn),
         top_speed=np.float32(_top_speed(sample, roles.pose[:2], tick)),
         commands=roles.commands,
-        driven_above=(DRIVEN_SHARE * largest[roles.commands]).astype(np.float32),
+        neutral=np.float32(neutral),
+        driven_above=(DRIVEN_SHARE * (largest[roles.commands] - neutral)).astype(np.float32),
         wheel_sensors=families.ravel(),
         command_axes=axes,
         spans=np.unique(np.ceil(np.multiply(_SPAN_SHARES, window_hops).round(6)).astype(np.int64)),
@@ -108,6 +112,14 @@ def _intervals(log: Log, channel: str) -> tuple[float, float]:
     require(len(steps), f"Channel {channel!r} needs values at two or more rising times.")
     long = float(np.quantile(steps, 0.9, method="lower"))
     return float(steps[steps <= 3 * long].mean()), long
+
+
+def _neutral(commands: Floats) -> float:
+    """0, unless these are servo pulses in microseconds, which rest at the middle of their range."""
+    low, middle, high = _SERVO_PULSES
+    known = commands[np.isfinite(commands)]
+    are_pulses = len(known) and low <= known.min() and middle < known.max() <= high
+    return middle if are_pulses and np.mean(known == middle) > _LEAST_REST else 0
 
 
 def _usual_window(n_axes: int, n_sensors: int) -> float:

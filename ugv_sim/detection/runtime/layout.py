@@ -47,6 +47,8 @@ class Layout(NamedTuple):
     """A faster move is a jump of the position fix."""
 
     commands: Ints
+    neutral: np.float32
+    """The command for no drive. All that follows counts commands from it."""
     driven_above: Float32s
     wheel_sensors: Ints
     """One for each command, family after family: all the speeds, say, and then all the currents."""
@@ -132,6 +134,7 @@ class Layout(NamedTuple):
         require(len(self.pose) in (0, POSE_SIGNALS) and self.turn.shape == (3,), "bad pose")
         require(np.isfinite(self.turn).all() and np.abs(self.turn[2]) <= 1, "bad pose")
         require(self.command_axes.shape[1:] == self.wheel_channels.shape, "bad commands")
+        require(np.isfinite(self.neutral), "bad commands")
         require(self.driven_above.shape == self.commands.shape, "bad commands")
         require(len(self.command_axes) <= len(self.wheel_channels), "bad commands")
         require(len(self.spans) > 1 and _rises(self.spans, 0, self.window_hops), "bad spans")

@@ -217,7 +217,7 @@ def _advance(layout: Layout, memory: SamplingMemory, elapsed: np.float32) -> int
 def _tick(layout: Layout, memory: SamplingMemory) -> bool:
     """Whether this tick ends a hop."""
     for command in range(len(layout.commands)):
-        value = np.float32(memory.checks.held[layout.commands[command]])
+        value = np.float32(memory.checks.held[layout.commands[command]]) - layout.neutral
         memory.wheel_sums[command] += value
         idle = min(memory.idle[command] + 1, window_ticks(layout))
         memory.idle[command] = 0 if abs(value) > layout.driven_above[command] else idle
