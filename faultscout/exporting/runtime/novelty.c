@@ -3,6 +3,10 @@
  *   score_limits       above which a window is strange, and below which an alarm fades
  */
 
+/* An alarm needs a lead that keeps the sum full by itself, or else a high score. */
+#define MODEL_FULL_LEAD (MODEL_USUAL_LEAD + MODEL_LEAK * MODEL_NOVELTY_THRESHOLD)
+#define MODEL_ALARM_LEAD (MODEL_FULL_LEAD > 0.0f ? MODEL_FULL_LEAD : 0.0f)
+
 static float model_baseline_score(model_detector *detector, const model_feature *features)
 {
     model_real variables[MODEL_BASELINE_SIZE];
@@ -21,7 +25,7 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
 {
     float score = model_baseline_score(detector, features);
     float of_baseline = MODEL_SCORE_GAIN * (score - model_score_limits[0]);
-    float lead = MODEL_UNKNOWN_LOGIT, sum = detector->strangeness, of_network, gain, most;
+    float lead = MODEL_UNKNOWN_LOGIT, sum = detector->strangeness, gain, most;
     int is_named = detector->current != MODEL_HEALTHY, suspect = MODEL_NO_CLASS, may_fade;
 
     MODEL_ROLLED for (int label = 0; label < MODEL_N_CLASSES; label++) {
@@ -32,8 +36,8 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
         }
     }
     lead -= model_score(detector->logits[MODEL_HEALTHY]);
-    of_network = lead - MODEL_USUAL_LEAD - MODEL_LEAK * sum;
-    gain = of_baseline > of_network ? of_baseline : of_network;
+    gain = lead - MODEL_USUAL_LEAD - MODEL_LEAK * sum;
+    gain = of_baseline > gain ? of_baseline : gain;
     gain = is_named ? gain - MODEL_LENIENCE : gain;
     may_fade = outcome == MODEL_DRIVEN && !(detector->is_unknown && score > model_score_limits[1]);
     if (gain > 0.0f || may_fade || !(is_named | detector->is_unknown)) {
@@ -52,7 +56,7 @@ MODEL_SMALL MODEL_OUT_OF_LINE static void model_weigh_novelty(
         }
     } else if (detector->settling) {
         detector->settling--;
-    } else if (sum >= most && ((lead > 0.0f && of_network > 0.0f) || score > MODEL_ALARM_SCORE)) {
+    } else if (sum >= most && (lead > MODEL_ALARM_LEAD || score > MODEL_ALARM_SCORE)) {
         if (lead > 0.0f && suspect != MODEL_NO_CLASS) {
             detector->evidence[suspect] = MODEL_THRESHOLD + MODEL_CAP;
         } else {

@@ -190,8 +190,8 @@ def _weigh(
         if label != healthy and logits[label] > rival:
             rival, suspect = logits[label], label
     lead, total = rival - logits[healthy], memory.evidence[0]
-    of_network = lead - novelty.usual_lead - LEAK * total
-    gain = max(SCORE_GAIN * (score - novelty.score_limits[0]), of_network)
+    gain = SCORE_GAIN * (score - novelty.score_limits[0])
+    gain = max(gain, lead - novelty.usual_lead - LEAK * total)
     gain = gain - novelty.lenience if is_named else gain
     may_fade = is_complete and not (memory.is_unknown[0] and score > novelty.score_limits[1])
     if gain > 0 or may_fade or not (is_named or memory.is_unknown[0]):
@@ -203,9 +203,10 @@ def _weigh(
         tracking.restart(memory.tracker)  # the fault explains its running means
         memory.settling[0] = SETTLING_WINDOWS
         return healthy if novelty.lenience and total < RECOVERED else alarms.NO_CLASS
+    alarm_lead = max(novelty.usual_lead + LEAK * novelty.threshold, ZERO)  # keeps the sum full
     if memory.settling[0]:
         memory.settling[0] -= 1
-    elif total >= novelty.threshold and (min(lead, of_network) > 0 or score > novelty.alarm_score):
+    elif total >= novelty.threshold and (lead > alarm_lead or score > novelty.alarm_score):
         if lead > 0 and suspect != alarms.NO_CLASS:
             return suspect
         memory.is_unknown[0] = True

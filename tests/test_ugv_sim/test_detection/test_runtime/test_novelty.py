@@ -35,8 +35,7 @@ def naive_verdicts(novelty, outcomes, features, logits):
             score, is_named = tracker.step(feature), verdict > HEALTHY
             rivals = [novelty.unknown_logit, *row[1:]]
             lead = max(rivals) - row[HEALTHY]
-            of_network = lead - novelty.usual_lead - total / 64
-            gain = max(16 * (score - LIMIT), of_network)
+            gain = max(16 * (score - LIMIT), lead - novelty.usual_lead - total / 64)
             gain = np.clip(gain - is_named * novelty.lenience, -4, 4)
             if ((is_named or is_unknown) and outcome == PARTIAL) or (
                 is_unknown and score > RELEASE
@@ -50,7 +49,8 @@ def naive_verdicts(novelty, outcomes, features, logits):
                 if novelty.lenience and total < 56:
                     cusum.evidence[HEALTHY] = 1e3
             elif total == THRESHOLD and since_named > 100:
-                is_due = (lead > 0 and of_network > 0) or score > novelty.alarm_score
+                is_due = lead > max(novelty.usual_lead + total / 64, 0)
+                is_due |= score > novelty.alarm_score
                 if is_due and lead > 0 and np.argmax(rivals):
                     cusum.evidence[np.argmax(rivals)] = 1e3
                 else:
@@ -68,11 +68,19 @@ spell = st.tuples(
 )
 
 
-@given(st.lists(spell, min_size=1, max_size=6), st.sampled_from([0, 2]))
-def test_the_verdicts_are_those_of_a_naive_sum(novelty, spells, lenience):
-    novelty, taken = novelty._replace(lenience=np.float32(lenience)), windows(spells)
+@given(st.lists(spell, min_size=1, max_size=6), st.sampled_from([0, 2]), st.sampled_from([-2, 1.5]))
+def test_the_verdicts_are_those_of_a_naive_sum(novelty, spells, lenience, lead):
+    novelty = novelty._replace(lenience=np.float32(lenience), usual_lead=np.float32(lead))
+    taken = windows(spells)
     verdicts = Judge(ALARM, novelty, 3).take(*taken).of_samples
     assert verdicts.tolist() == list(naive_verdicts(novelty, *taken))
+
+
+def test_a_sum_that_the_baseline_filled_is_no_alarm_for_a_fault_that_leads_by_a_hair(novelty):
+    novelty = novelty._replace(usual_lead=np.float32(0), alarm_score=np.float32(1e6))
+    for lead, verdict in (0.5, CANNOT_TELL), (2, 2):
+        taken = windows([(30, COMPLETE, 9, 5, -9, -9), (3, COMPLETE, 9, 0, -9, lead)])
+        assert Judge(ALARM, novelty, 3).take(*taken).of_samples[-1] == verdict
 
 
 def test_a_mild_fault_stays_in_doubt_while_it_is_hidden_and_is_named_in_the_end(novelty):
