@@ -48,6 +48,7 @@ def test_a_detector_from_healthy_logs_agrees_through_its_alarms(has_wheels):
         healthy, faulty = [hum(run, 5, "normal") for run in range(4)], [hum(9, 20, "loose")]
     model, log = Detector(window_seconds=1).fit(Log.from_runs(healthy)), Log.from_runs(faulty)
     assert model.evaluate(log).faulty_in_alarm_share > 0.3
+    model.layout_ = model.layout_._replace(neutral=np.float32(0.01))
     assert_agrees(model, log, int8=True)
 
 
