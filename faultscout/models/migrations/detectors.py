@@ -29,7 +29,7 @@ def _add_sensor_checks(layout: SavedRecord) -> None:
 
 def _layout(layout: SavedRecord) -> None:
     _add_sensor_checks(layout)
-    layout.fields.update(lead_ticks=0, neutral=np.float32(0), wheel_sensors=np.zeros(0, np.int64))
+    layout.fields.update(lead_ticks=0, neutral=0.0, wheel_sensors=np.zeros(0, np.int64))
 
 
 FROM_VERSION_1: dict[str, Callable[[SavedRecord], None]] = {
