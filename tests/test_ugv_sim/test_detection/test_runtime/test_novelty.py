@@ -47,12 +47,12 @@ def naive_verdicts(novelty, outcomes, features, logits):
             if is_named:
                 tracker = Tracker(novelty.baseline)
                 if novelty.lenience and total < 56:
-                    cusum.evidence[HEALTHY] = 1e3
+                    cusum.evidence[HEALTHY] = ALARM.threshold + ALARM.cap
             elif total == THRESHOLD and since_named > 100:
                 is_due = lead > max(novelty.usual_lead + total / 64, 0)
                 is_due |= score > novelty.alarm_score
                 if is_due and lead > 0 and np.argmax(rivals):
-                    cusum.evidence[np.argmax(rivals)] = 1e3
+                    cusum.evidence[np.argmax(rivals)] = ALARM.threshold + ALARM.cap
                 else:
                     is_unknown |= is_due
         is_doubted = verdict == HEALTHY and total >= 28
