@@ -103,7 +103,7 @@ def least_margin(alarm: AlarmFilter) -> np.float32:
 def filtered_alarms(
     alarm: AlarmFilter, memory: FilterMemory, scores: Float32s, samples: Int8s
 ) -> tuple[Bools, Int8s]:
-    """Whether the filter is in alarm after each sample, and if not, its doubt of health.
+    """Whether the filter is in alarm after each sample, and its doubt of health before it.
 
     That is 1 with any evidence for an alarm, and 2 with enough for the quickest filter. Only the
     new samples have `scores`, of which each adds at most 1 towards the threshold.
@@ -121,7 +121,7 @@ def _filter(
         if sample >= outcomes.BLIND:
             margin, n_new = STEEPNESS * (scores[n_new] - np.float32(1)), n_new + 1
             logits[ALARM] = 0 if np.isnan(margin) else min(max(margin, least), alarm.cap)
-        is_alarm[row] = next_verdict(alarm, memory, logits, int(sample)) == ALARM
         evidence = memory.evidence[ALARM]
         doubts[row] = int(evidence > 0) + int(evidence >= FEWEST_ALARM_ROWS)
+        is_alarm[row] = next_verdict(alarm, memory, logits, int(sample)) == ALARM
     return is_alarm, doubts

@@ -199,17 +199,17 @@ static void model_detect(model_watch *watch, model_observation *now)
         now->has_readings |= !model_monitored[variable] && !model_is_nan(value);
     }
     model_screen(detection, now, fresh);
+    if (!detection->filter.is_alarm && detection->filter.evidence > 0.0f &&
+        now->quality < MODEL_UNCLEAR) {
+        int is_much = MODEL_THRESHOLD > MODEL_FEWEST_ALARM_ROWS &&
+                      detection->filter.evidence >= MODEL_FEWEST_ALARM_ROWS;
+        now->quality = is_much ? MODEL_UNCLEAR : now->quality + 1; /* health is in doubt */
+    }
     if (now->is_new) {
         float health = model_score_health(detection, now, fresh);
         float faults = model_score_faults(&watch->inspection, now);
         model_filter(&detection->baseline_filter, health, now->is_complete);
         model_filter(&detection->filter, health > faults ? health : faults, now->is_complete);
         detection->is_alarm = detection->filter.is_alarm | detection->baseline_filter.is_alarm;
-    }
-    if (!detection->filter.is_alarm && detection->filter.evidence > 0.0f &&
-        now->quality < MODEL_UNCLEAR) {
-        int is_much = MODEL_THRESHOLD > MODEL_FEWEST_ALARM_ROWS &&
-                      detection->filter.evidence >= MODEL_FEWEST_ALARM_ROWS;
-        now->quality = is_much ? MODEL_UNCLEAR : now->quality + 1; /* health is in doubt */
     }
 }

@@ -57,18 +57,18 @@ def test_health_does_not_outlast_a_gap():
     assert plant.states == ["warming_up", "healthy", "warming_up", "fault"]
 
 
-def test_a_slow_filter_gives_up_health_as_soon_as_a_quick_one_would():
+def test_a_slow_filter_gives_up_health_once_a_quick_one_would_have_alarmed():
     plant = Plant(slow_to_alarm())
     plant.run("normal", 50)
     events = plant.run([0, -3, 0, 0, 0], 40)
     assert [(event.time / 60 - 50, event.state) for event in events] == [
-        (4, "cannot_tell"),
+        (5, "cannot_tell"),
         (16, "fault"),
     ]
 
 
 def test_doubting_a_sensor_does_not_hide_the_jump_with_which_it_stopped():
-    plant, rows = Plant(healthy_only(3)), rows_of("normal", 80)[:, :3]
+    plant, rows = Plant(slow_to_alarm()), rows_of("normal", 80)[:, :3]
     rows[50:, 1] = 25
     assert [(event.time / 60, event.state) for event in plant.feed(rows)[2:]] == [
         (52, "cannot_tell"),
