@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faultscout_base.arrays import Array, Bools, Floats, Ints
+from faultscout_base.arrays import Array, Floats, Ints
 
 _SHRINKAGE = 0.3
 """Each variance grows by this share, times the number of variables over that of rows."""
@@ -90,15 +90,14 @@ def fit_modes(rows: Floats, modes: Ints, floors: Floats) -> list[Gaussian]:
 
 def find_modes(rows: Floats, stretches: Ints, floors: Floats, at_most: int) -> Ints:
     """Each complete row's mode. Modes are split while that predicts held-out stretches better."""
-    # The halves follow the Thue-Morse sequence, with which no duty cycle can keep step.
-    sample, is_odd = _thinned(rows), np.bitwise_count(_thinned(stretches)) % 2 == 1
+    sample, stretches = _thinned(rows), _thinned(stretches)
     best = modes = np.zeros(len(sample), np.int64)
-    least = _held_out_cost(sample, modes, is_odd, floors)
+    least = _held_out_cost(sample, modes, stretches, floors)
     for _ in range(1, min(at_most, len(rows) // (_ROWS_A_VARIABLE * rows.shape[1] + _ROWS_A_MODE))):
         modes = _split_widest(sample, modes)
         for _ in range(_SETTLING_ROUNDS):
             modes = _costs(fit_modes(sample, modes, floors), sample).argmin(axis=0)
-        if (cost := _held_out_cost(sample, modes, is_odd, floors)) < least - _LEAST_GAIN:
+        if (cost := _held_out_cost(sample, modes, stretches, floors)) < least - _LEAST_GAIN:
             best, least = modes, cost
     return _costs(fit_modes(sample, best, floors), rows).argmin(axis=0)
 
@@ -114,13 +113,19 @@ def _split_widest(rows: Floats, modes: Ints) -> Ints:
     return split
 
 
-def _held_out_cost(rows: Floats, modes: Ints, is_odd: Bools, floors: Floats) -> float:
-    """The median, since rows in a mode that the other half lacks would swamp a mean."""
-    halves = [
-        _costs(fit_modes(rows[~held], modes[~held], floors), rows[held]).min(axis=0)
-        for held in (is_odd, ~is_odd)
-    ]
-    return float(np.median(np.concatenate(halves)))
+def _held_out_cost(rows: Floats, modes: Ints, stretches: Ints, floors: Floats) -> float:
+    """The median, since rows in a mode that the other half lacks would swamp a mean.
+
+    A duty cycle may keep step with one way of halving the stretches, so the better of two counts.
+    """
+    medians = []
+    for is_odd in (stretches % 2 == 1, (stretches + 1) // 2 % 2 == 1):
+        halves = [
+            _costs(fit_modes(rows[~held], modes[~held], floors), rows[held]).min(axis=0)
+            for held in (is_odd, ~is_odd)
+        ]
+        medians.append(np.median(np.concatenate(halves)))
+    return float(min(medians))
 
 
 def _costs(gaussians: list[Gaussian], rows: Floats) -> Floats:
