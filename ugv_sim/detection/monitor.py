@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from faultscout_base import checks
-from faultscout_base.arrays import Float32s, Floats
+from faultscout_base.arrays import Float32s, Floats, Ints
 from faultscout_base.checks import InputError, require
 from faultscout_base.jit.kernels import bound
 from faultscout_base.monitoring import alarms
 from faultscout_base.monitoring.events import Event, State, Suspect, state_and_label
 from faultscout_base.monitoring.outcomes import BLIND, DROPPED, PENDING
-from faultscout_base.monitoring.sensor_checks import RESTING
+from faultscout_base.monitoring.sensor_checks import RESTING, SILENT
 from faultscout_base.monitoring.sensor_reports import Finding, reason, suspects
 from faultscout_base.names import NameIndex
 from nn_lite.network import probabilities
@@ -56,7 +56,8 @@ class Monitor:
         self._cause: tuple[str | None, list[Suspect]] = None, []
         self._findings: tuple[Finding, ...] = ()
         self._announced: set[tuple[int, int, float]] = set()
-        self._period = math.nan  # the latest sample's time, in whole windows
+        self._start = math.nan  # the first sample's time
+        self._period = math.nan  # the latest time of no data, in whole windows
 
     @property
     def state(self) -> State:
@@ -129,8 +130,7 @@ class Monitor:
         self.dropped += len(times) - len(taken)
         before = np.iinfo(np.int32).min if self._verdict is None else self._verdict
         changes = taken[np.diff(verdicts[taken].astype(np.int64), prepend=before) != 0]
-        lost = taken[verdicts[taken] == alarms.NO_DATA]
-        reviews = lost[np.diff(self._period_of(times[lost]), prepend=self._period) != 0]
+        reviews = self._to_review(times, taken[verdicts[taken] == alarms.NO_DATA])
         events = []
         for row in sorted({*changes.tolist(), *reviews.tolist(), *windows.findings}):
             at, is_seen = windows.rows.searchsorted(row), windows.outcomes[row] > BLIND
@@ -188,13 +188,17 @@ class Monitor:
         `window` is the features and the baseline's residuals, if this sample ended one. A new cause
         of `no_data` is told at once. That one has gone is told at most once a window.
         """
-        is_review = False
-        if verdict == alarms.NO_DATA:
-            before, self._period = self._period, self._period_of(time)
-            is_review = self._period != before
         if news is not None:
             self._findings = news
-        elif verdict == self._verdict and not is_review:
+        if self._verdict is None:
+            self._start = time
+        is_review = False
+        if verdict == alarms.NO_DATA and self._awaits_first_values(time):
+            verdict = alarms.WARMING_UP
+        elif verdict == alarms.NO_DATA:
+            before, self._period = self._period, self._period_of(time)
+            is_review = self._period != before
+        if news is None and verdict == self._verdict and not is_review:
             return None
         causes = []
         if verdict in (alarms.NO_DATA, alarms.CANNOT_TELL):
@@ -221,6 +225,23 @@ class Monitor:
             least, neutral = self.pipeline.layout.driven_above.max(), self.pipeline.layout.neutral
             return f"the robot seems parked: every command is within {least:.3g} of {neutral:g}"
         return "samples come too slowly" if verdict == alarms.NO_DATA else None
+
+    def _awaits_first_values(self, time: float) -> bool:
+        """Whether the stream has just begun, and only lacks channels that are not yet overdue."""
+        patience = self.pipeline.layout.checks.patience
+        if self._verdict not in (None, alarms.WARMING_UP) or not self.pipeline.alarm.latches:
+            return False  # detectors of format 1 neither latch nor wait
+        return bool(self._findings) and all(
+            cause.status == SILENT and 0 <= time - self._start <= patience[cause.channel]
+            for cause in self._findings
+        )
+
+    def _to_review(self, times: Floats, lost: Ints) -> Ints:
+        """Of the rows with no data, the earliest and the first of each window's length."""
+        layout = self.pipeline.layout
+        start = times[lost[:1]] if self._verdict is None else self._start
+        is_early = times[lost] <= start + layout.checks.patience.max() + layout.window_seconds
+        return lost[is_early | (np.diff(self._period_of(times[lost]), prepend=self._period) != 0)]
 
     def _period_of(self, time: Any) -> Any:
         return time // self.pipeline.layout.window_seconds

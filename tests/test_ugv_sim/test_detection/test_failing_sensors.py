@@ -73,11 +73,19 @@ def test_a_failed_sensor_is_named_and_no_motor_is_blamed(driver, failure, channe
     assert pickle.loads(pickle.dumps(first)).as_dict() == first.as_dict()
 
 
-def test_only_the_topic_that_never_comes_is_blamed_in_the_end(driver):
-    log = spoilt(drive(50), "silent", 0, slice(None))
-    log.values[0, 1:3] = np.nan
+@pytest.mark.parametrize(
+    ("x_rows", "y_rows", "told"),
+    [
+        (2, 1, [("warming_up", ""), ("healthy", "")]),
+        (800, 1, [("warming_up", ""), ("no_data", "x")]),
+        (800, 50, [("warming_up", ""), ("no_data", "xy"), ("no_data", "x")]),
+    ],
+)
+def test_only_topics_that_are_overdue_are_blamed(driver, x_rows, y_rows, told):
+    log = drive(50)
+    log.values[:x_rows, 0] = log.values[:y_rows, 1] = np.nan
     found, monitor = events(driver, log), driver.monitor()
-    assert [[one.name for one in event.suspects] for event in found] == [["x", "y", "theta"], ["x"]]
+    assert [(e.state, "".join(one.name for one in e.suspects)) for e in found] == told
     assert list(filter(None, map(monitor.push, log.time, log.values))) == found
 
 

@@ -117,7 +117,7 @@ def test_channels_may_arrive_on_rows_of_their_own(detector):
     values[::2, 3:] = values[1::2, :3] = np.nan
     for lag in 0, 0.003:
         sparse = Log((log.time[:, None] + [0, lag]).ravel(), values, log.channels)
-        assert story(detector, sparse) == ["no_data", "warming_up", "normal", "right"]
+        assert story(detector, sparse) == ["warming_up", "normal", "right"]
 
 
 def test_a_jump_of_the_position_fix_is_no_fault(detector):
