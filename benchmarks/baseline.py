@@ -71,7 +71,7 @@ def _compare(bench: Bench, task: Task, peers: dict[str, Callable[[Floats], Score
         if best >= found - _AS_GOOD:
             as_good.append(peer)
     jobs: dict[str, tuple[Callable[[], object], Mapping[str, Callable[[Floats], Any]], Floats]] = {
-        "one row": (partial(Tracker(baseline).step, test[0]), scorers, test[:1]),
+        "one row": (partial(Tracker(baseline).take, test[:1]), scorers, test[:1]),
         f"{len(test):,} rows": (partial(replay, baseline, *task.test), scorers, test),
         "fit": (partial(fit_baseline, *task.healthy), peers, task.healthy.values),
     }

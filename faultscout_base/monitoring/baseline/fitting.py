@@ -82,9 +82,10 @@ def fit_baseline(
     >>> random = np.random.default_rng(0)
     >>> load = random.uniform(0, 10, (500, 1))
     >>> tracker = Tracker(fit_baseline(load * [1, 2, 3] + random.normal(0, 0.1, (500, 3))))
-    >>> tracker.step([5, 10, 15]) > 1, tracker.step([5, 18, 15]) > 1
-    (False, True)
-    >>> suspect = tracker.findings.suspects()[0]
+    >>> found = tracker.take([[5, 10, 15], [5, 18, 15]])
+    >>> (found.scores > 1).tolist()
+    [False, True]
+    >>> suspect = found.findings(1).suspects()[0]
     >>> suspect.variable, suspect.value, round(suspect.expected)
     (1, 18.0, 10)
     """

@@ -1,19 +1,14 @@
 """Following a stream with a baseline. A table is a loop over the same kernel."""
 
-import math
-from collections.abc import Callable
-from copy import deepcopy
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from faultscout_base.arrays import Bools, Float32s, Floats
-from faultscout_base.checks import require
-from faultscout_base.jit.kernels import bound, kernel
+from faultscout_base.jit.kernels import kernel
 from faultscout_base.monitoring.baseline.findings import Findings
 from faultscout_base.monitoring.baseline.model import Baseline
-from faultscout_base.monitoring.baseline.residuals import NAN, Workspace, empty_workspace
+from faultscout_base.monitoring.baseline.residuals import Workspace, empty_workspace
 from faultscout_base.monitoring.baseline.rows import as_rows, as_times, run_starts
 from faultscout_base.monitoring.baseline.tracking import Memory, empty_memory, restart, take_row
 
@@ -59,14 +54,6 @@ class _Block(NamedTuple):
     scores: Float32s
     out: Float32s
 
-    @classmethod
-    def of(cls, rows: Floats, times: Floats, starts: Bools) -> "_Block":
-        out = np.empty((len(rows), 2, rows.shape[1]), np.float32)
-        return cls(rows, times, starts, np.empty(len(rows), np.float32), out)
-
-    def table(self) -> TableFindings:
-        return TableFindings(self.scores, self.out[:, 0], self.rows, self.out[:, 1])
-
 
 class Tracker:
     """Judges the rows of one stream as they come, in constant memory.
@@ -74,8 +61,6 @@ class Tracker:
     Parameters
     ----------
     baseline : Baseline
-    memory : Memory, optional
-        The `memory` of an earlier tracker, to carry on from. It is copied.
 
     Attributes
     ----------
@@ -83,48 +68,9 @@ class Tracker:
         Updated in place by each row.
     """
 
-    def __init__(self, baseline: Baseline, memory: Memory | None = None) -> None:
-        size = baseline.n_variables
-        self.baseline, self.memory = baseline, empty_memory(size)
-        if memory is not None:
-            fits = _shapes(memory) == _shapes(self.memory)
-            require(fits, "The saved state belongs to another model.")
-            self.memory = deepcopy(memory)
+    def __init__(self, baseline: Baseline) -> None:
+        self.baseline, self.memory = baseline, empty_memory(baseline.n_variables)
         self._work = empty_workspace(baseline)
-        self._latest = _Block.of(
-            np.full((1, size), np.nan), np.full(1, np.nan), np.zeros(1, np.bool_)
-        )
-        self._latest.scores[:] = self._latest.out[:] = NAN
-
-    def step(self, values: Any, time: float = math.nan) -> float:
-        """Take one row.
-
-        Parameters
-        ----------
-        values : array of shape (variables,)
-            NaN is a missing value.
-        time : float, optional
-            In seconds.
-
-        Returns
-        -------
-        float
-            Its score. Above 1 is an alarm.
-        """
-        latest = self._latest
-        require(len(values) == latest.rows.size, "The row has the wrong number of values.")
-        latest.rows[0], latest.times[0] = values, time
-        self._take_latest()
-        return latest.scores.item()
-
-    @cached_property
-    def _take_latest(self) -> Callable[[], None]:
-        return bound(_take_rows, self.baseline, self.memory, self._work, self._latest)
-
-    @property
-    def findings(self) -> Findings:
-        """What lies behind the score of the latest `step`."""
-        return self._latest.table().findings(0)
 
     def take(self, values: Any, runs: Any = None, times: Any = None) -> TableFindings:
         """Take a block of rows, restarting wherever `runs` changes within it.
@@ -143,10 +89,12 @@ class Tracker:
         TableFindings
         """
         rows = as_rows(values, self.baseline.n_variables)
-        block = _Block.of(rows, as_times(times, len(rows)), run_starts(runs, len(rows)))
-        block.starts[:1] = False
-        _take_rows(self.baseline, self.memory, self._work, block)
-        return block.table()
+        count, size = rows.shape
+        times, starts = as_times(times, count), run_starts(runs, count)
+        starts[:1] = False
+        scores, out = np.empty(count, np.float32), np.empty((count, 2, size), np.float32)
+        _take_rows(self.baseline, self.memory, self._work, _Block(rows, times, starts, scores, out))
+        return TableFindings(scores, out[:, 0], rows, out[:, 1])
 
 
 def replay(baseline: Baseline, values: Any, runs: Any = None, times: Any = None) -> TableFindings:
@@ -167,10 +115,6 @@ def replay(baseline: Baseline, values: Any, runs: Any = None, times: Any = None)
     TableFindings
     """
     return Tracker(baseline).take(values, runs, times)
-
-
-def _shapes(memory: Any) -> list[tuple[int, ...]]:
-    return [array.shape for array in memory]
 
 
 @kernel(allocates=False)

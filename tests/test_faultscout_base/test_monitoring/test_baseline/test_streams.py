@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from faultscout_base.checks import InputError
 from faultscout_base.monitoring.baseline import Tracker, examine, explained_shares, replay
-from faultscout_base.monitoring.baseline.tracking import empty_memory
 
 from .plants import (
     FLOW,
@@ -49,15 +48,14 @@ def test_expected_values_match_textbook_conditioning_for_any_subset(index, is_re
 
 
 @given(st.integers(0, 60), st.integers(0, 1000))
-def test_steps_blocks_and_a_resumed_tracker_agree(cut, seed):
+def test_single_rows_blocks_and_a_whole_table_agree(cut, seed):
     baseline, rows = switching_baseline(), with_gaps(switching(60, seed), 0.2, seed)
     rows[30:, FLOW] += 3
-    whole, first = replay(baseline, rows), Tracker(baseline)
-    first.take(rows[:cut])
-    resumed = Tracker(baseline, first.memory)
+    whole, tracker = replay(baseline, rows), Tracker(baseline)
+    tracker.take(rows[:cut])
     for index in range(cut, len(rows)):
-        resumed.step(rows[index])
-        np.testing.assert_equal(tuple(resumed.findings), tuple(whole.findings(index)))
+        found = tracker.take([rows[index]]).findings(0)
+        np.testing.assert_equal(tuple(found), tuple(whole.findings(index)))
 
 
 @pytest.mark.parametrize("variable", [FLOW, PRESSURE, POWER])
@@ -93,8 +91,9 @@ def test_a_frozen_sensor_and_a_moved_set_point_are_found():
 
 def test_going_missing_clears_no_alarm_and_is_no_health():
     tracker, rows = Tracker(switching_baseline()), switching(300, 5)
-    assert np.isnan(tracker.step(np.full(6, np.nan)))
-    assert tracker.findings.suspects() == []
+    nothing = tracker.take(np.full((1, 6), np.nan)).findings(0)
+    assert np.isnan(nothing.score)
+    assert nothing.suspects() == []
     rows[:, FLOW] += 2
     rows[100:, FLOW] = np.nan
     found = tracker.take(rows)
@@ -135,13 +134,11 @@ def test_the_readings_worth_taking_are_those_tied_to_the_suspect():
     assert not worth[~np.isnan(row)].any()
 
 
-def test_rows_and_states_of_another_model_are_refused():
+def test_rows_of_another_model_are_refused():
     baseline = switching_baseline()
     for call in (
-        lambda: Tracker(baseline).step([1.0]),
         lambda: replay(baseline, np.zeros((3, 5))),
         lambda: replay(baseline, np.zeros((3, 6)), times=[0, 1]),
-        lambda: Tracker(baseline, empty_memory(5)),
     ):
         with pytest.raises(InputError):
             call()

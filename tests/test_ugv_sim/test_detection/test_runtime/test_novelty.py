@@ -32,7 +32,7 @@ def naive_verdicts(novelty, outcomes, features, logits):
     for outcome, feature, row in zip(outcomes, features, logits, strict=True):
         verdict = alarms.next_verdict(ALARM, cusum, row, int(outcome))
         if outcome != BLIND:
-            score, is_named = tracker.step(feature), verdict > HEALTHY
+            score, is_named = tracker.take([feature]).scores.item(), verdict > HEALTHY
             rivals = [novelty.unknown_logit, *row[1:]]
             lead = max(rivals) - row[HEALTHY]
             gain = max(16 * (score - LIMIT), lead - novelty.usual_lead - total / 64)
