@@ -1,5 +1,6 @@
 """The loop of `plant watch` and `robot watch`: a stream in, and each run's events out."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
@@ -15,6 +16,8 @@ from faultscout_base.checks import require
 from faultscout_base.monitoring.events import Event, State
 
 MOST_RUNS_AT_ONCE = 1_000
+_STEPS_FOR_A_VERDICT, _SECONDS_FOR_A_VERDICT = 10, 60
+"""A first verdict is overdue once both have passed. A step is the usual time between rows."""
 
 
 class MonitorLike(Protocol):
@@ -33,6 +36,7 @@ AnyMonitor = TypeVar("AnyMonitor", bound=MonitorLike)
 class FollowedRun(Generic[AnyMonitor]):
     monitor: AnyMonitor
     rows: int = 0
+    first_time: float = math.inf
 
 
 @dataclass
@@ -49,7 +53,7 @@ class WatchLoop(Generic[AnyMonitor]):
     timeout: float
     """Seconds of silence after which a live stream is said to have no data; 0 for never."""
     advice: str
-    """What to say if the stream ends before any verdict, and no sensor is to blame."""
+    """What to say if a first verdict is overdue or never comes, and no sensor is to blame."""
     rate: float = 1.0
     """The usual rows a second."""
     reading: Mapping[str, Any] = field(default_factory=dict)
@@ -62,7 +66,8 @@ class WatchLoop(Generic[AnyMonitor]):
         run_names = [self.run] if self.run else self.usual_runs
         optional, hold = self.reading.get("optional", ()), self.reading.get("hold", False)
         wanted = Wanted(self.channels, self.clock, run_names, optional, hold, 1 / self.rate)
-        dropped, has_verdict, advice = 0, False, self.advice
+        dropped, needs_advice, advice = 0, True, self.advice
+        patience = max(_STEPS_FOR_A_VERDICT / self.rate, _SECONDS_FOR_A_VERDICT)
         if source.is_link:  # kernels compile now, and not while samples queue up and grow old
             self.new_monitor().push_many([0.0], np.full((1, len(self.channels)), np.nan))
         with open_source(source, wanted, self.timeout, emit, warn) as (samples, announcer):
@@ -79,20 +84,23 @@ class WatchLoop(Generic[AnyMonitor]):
                     times = (run.rows + np.arange(len(values))) / self.rate
                 dropped_before = run.monitor.dropped
                 events = self.take(run, times, values)
-                run.rows += len(values)
+                run.rows, run.first_time = run.rows + len(values), min(run.first_time, times[0])
                 dropped += run.monitor.dropped - dropped_before
-                has_verdict |= any(e.state not in (State.WARMING_UP, State.NO_DATA) for e in events)
+                needs_advice &= all(e.state in (State.WARMING_UP, State.NO_DATA) for e in events)
                 advice = (events[-1].reason if events and events[-1].suspects else None) or advice
                 if run.monitor.dropped - dropped_before < len(times):  # or the clock has frozen
                     announcer.announce(events, name, float(times[0]), float(times[-1]))
                 self.after_announcing(events)
+                if needs_advice and times[-1] - run.first_time > patience:
+                    needs_advice = False  # said now, since a live stream may never end
+                    warn(f"{stream.source}: {advice}")
         for note in stream.notes:
             warn(note)
         if dropped:
             warn(f"{stream.source}: dropped {dropped:,} samples that were late or repeated a time.")
         if 2 * dropped > stream.rows:
             warn("Samples must come oldest first, not newest first, each with a time of its own.")
-        if stream.rows and not has_verdict:
+        if stream.rows and needs_advice:
             warn(f"{stream.source}: {advice}")
 
     def take(self, run: FollowedRun[AnyMonitor], times: Floats, values: Floats) -> list[Event]:

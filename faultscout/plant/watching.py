@@ -111,7 +111,7 @@ def watch(
         run,
         [name for name in (columns.get("episode"), *EPISODE_NAMES) if name and name not in names],
         timeout,
-        advice=f"there was no verdict, which takes several rows in succession{pace}.",
+        advice=f"there is no verdict, which takes several rows in succession{pace}.",
         rate=1 / (step or 1),
         reading={
             "optional": optional if clock else [*optional, usual_clock],

@@ -172,3 +172,12 @@ def test_health_that_was_saved_long_ago_is_not_said_again(run, folder, tmp_path)
     assert states(run(*command, stdin=as_csv(rows_of("normal", 40, 5))))[-1] == "healthy"
     later = as_csv(rows_of("leak", 40, 6), start=5_000)
     assert "healthy" not in states(run(*command, stdin=later))
+
+
+def test_rows_too_far_apart_are_explained_before_the_stream_ends(run, folder):
+    command, rows = ("plant", "watch", folder / "healthy.npz"), rows_of("normal", 40, 5)
+    times = STEP * np.r_[10 * np.arange(20), np.arange(20)]
+    outcome = run(*command, stdin=as_csv(rows, time=times, run=["slow"] * 20 + ["usual"] * 20))
+    assert states(outcome) == ["warming_up", "warming_up", "healthy"]
+    assert outcome.err.count("apart as in training") == 1
+    assert run(*command, stdin=as_csv(rows)).err == ""
