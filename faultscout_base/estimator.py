@@ -79,7 +79,7 @@ class Estimator(MetadataRequests):
         for name in params.keys() - known.keys():
             hint = suggestion(name, known)
             raise InputError(f"{type(self).__name__} has no parameter {name!r}.{hint}")
-        vars(self).update(params)
+        self.__dict__ = vars(self) | params  # a new one, since snapshots share the old
         return self
 
     def snapshot(self) -> Self:

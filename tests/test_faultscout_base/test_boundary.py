@@ -135,6 +135,13 @@ def test_an_unfitted_model_says_so():
     assert not hasattr(DecisionTree(), "classes_")
 
 
+def test_a_snapshot_keeps_its_parameters():
+    model = DecisionTree(max_depth=2).fit(FRAME, LABELS)
+    snapshot = model.snapshot()
+    model.set_params(max_depth=3)
+    assert (snapshot.max_depth, model.max_depth) == (2, 3)
+
+
 def test_parameters_round_trip_and_fitted_models_copy(model):
     assert DecisionTree(**model.set_params(max_depth=3).get_params()).max_depth == 3
     with pytest.raises(InputError, match="Did you mean 'max_depth'"):
