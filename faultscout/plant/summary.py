@@ -228,7 +228,8 @@ def describe_watch(model: PlantModel) -> str:
     elif watch.step and budget * watch.healthy_days < 1:
         lines.append(
             f"To confirm the budget of {budget:g} a day, record at least {1 / budget:.3g} healthy "
-            "days, over all the loads and modes that the plant runs in, and fit again."
+            f"day{'s' * (budget != 1)}, over all the loads and modes that the plant runs in, and "
+            "fit again."
         )
     if not watch.is_exported:
         lines.append(

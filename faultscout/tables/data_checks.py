@@ -37,7 +37,8 @@ def check_data(
     classes, codes = distinct(labels)
     values = np.asfortranarray(values)  # NumPy reduces a few long columns far faster so
     lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    notes = [f"Using {len(names):,} columns of {len(values):,} rows: {quote_all(names, 10)}."]
+    columns = f"{len(names):,} column{'s' * (len(names) > 1)}"
+    notes = [f"Using {columns} of {len(values):,} rows: {quote_all(names, 10)}."]
     notes += listed(
         {
             "Empty, so of no use": _where(names, np.isnan(lowest)),
