@@ -131,21 +131,11 @@ def _vote(memory: FilterMemory, ballot: int) -> int:
     return verdict if verdict >= 0 and votes[verdict] == votes[mode] else mode
 
 
-def all_verdicts(
-    alarm: AlarmFilter, logits: Float32s, samples: Int8s, memory: FilterMemory | None = None
-) -> Int32s:
-    """The verdict after each outcome in `samples`. `logits` has a row for each window."""
-    verdicts = np.empty(len(samples), np.int32)
-    memory = memory or empty_filter_memory(alarm, logits.shape[1])
-    fill_verdicts(alarm, memory, logits, samples, verdicts)
-    return verdicts
-
-
 @kernel(allocates=False)
 def fill_verdicts(
     alarm: AlarmFilter, memory: FilterMemory, logits: Float32s, samples: Int8s, out: Int32s
 ) -> None:
-    """`all_verdicts`, into `out`."""
+    """Write the verdict after each outcome into `out`. `logits` has a row for each window."""
     window = 0
     for sample in range(len(samples)):
         ends_window = samples[sample] >= outcomes.BLIND

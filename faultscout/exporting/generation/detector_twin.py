@@ -37,6 +37,7 @@ def read_logs(model: Detector, source: Any, warn: Warn) -> Iterator[tuple[Log, f
     require(isinstance(source, str | PathLike), "Check a detector on a Log, or on a log's path.")
     from faultscout.robot_logs.reading import Columns, run_names
     from faultscout.tables import SampleStream
+    from faultscout.tables.parsing.clocks import runs_backwards
 
     columns = Columns().or_as_fitted(model)
     clock = None if columns.rate else columns.time or "time"
@@ -45,7 +46,7 @@ def read_logs(model: Detector, source: Any, warn: Warn) -> Iterator[tuple[Log, f
     for times, values, run in stream:
         if times is None:
             times = np.arange(stream.rows - len(values), stream.rows) / (columns.rate or 1)
-        elif np.sign(np.diff(times)).sum() < 0:  # it was saved newest first
+        elif runs_backwards(times):  # as on a pipe, which the stream cannot turn round
             times, values = times[::-1], values[::-1]
         yield Log(times, values, tuple(model.channels_)), last_time if run == last_run else None
         last_run, last_time = run, times[-1]

@@ -96,6 +96,7 @@ def _constants(model: PlantModel, watch: Watch) -> dict[str, int | float]:
         "LIFETIME": float(watch.lifetime),
         "RECOVERY_ROWS": watch.recovery_rows,
         "WARM_UP_ROWS": watching.WARM_UP_ROWS,
+        "FEWEST_ALARM_ROWS": float(watching.FEWEST_ALARM_ROWS),
         "LEAST_PROBABILITY": watching.LEAST_PROBABILITY,
         "ALARM_STEEPNESS": float(watching.STEEPNESS),
         "LEAST_MARGIN": float(watching.least_margin(watch.alarm)),

@@ -4,8 +4,6 @@
  *   lead_limits  for each class, the log odds over health that healthy rows stay under
  */
 
-#define MODEL_FEWEST_ALARM_ROWS 4.0f
-
 /* How well the sensors show the plant after a row, from best to worst. */
 enum { MODEL_GOOD, MODEL_UNCERTAIN, MODEL_UNCLEAR, MODEL_COLD, MODEL_PARTLY_BAD, MODEL_BAD };
 

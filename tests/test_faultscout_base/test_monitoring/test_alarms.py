@@ -11,9 +11,16 @@ from faultscout_base.monitoring.alarm_tuning import OutOfFold, tune_alarm, untun
 HEALTHY = 0
 
 
+def all_verdicts(alarm, logits, samples):
+    memory = alarms.empty_filter_memory(alarm, logits.shape[1])
+    said = np.empty(len(samples), np.int32)
+    alarms.fill_verdicts(alarm, memory, logits, samples, said)
+    return said
+
+
 def verdicts(alarm, logits, outcome=outcomes.COMPLETE):
     logits = np.array(logits, np.float32)
-    return alarms.all_verdicts(alarm, logits, np.full(len(logits), outcome, np.int8)).tolist()
+    return all_verdicts(alarm, logits, np.full(len(logits), outcome, np.int8)).tolist()
 
 
 def sure_of(codes, margin=10, n_classes=3):
@@ -113,6 +120,6 @@ def test_a_short_record_with_near_misses_gets_a_cautious_threshold():
 def test_only_a_complete_view_of_health_clears_an_alarm(gap):
     samples = np.repeat([outcomes.COMPLETE, gap, outcomes.PARTIAL, outcomes.COMPLETE], 9)
     logits = sure_of([1] * 9 + [HEALTHY] * 18).astype(np.float32)
-    said = alarms.all_verdicts(untuned(HEALTHY), logits, samples.astype(np.int8))
+    said = all_verdicts(untuned(HEALTHY), logits, samples.astype(np.int8))
     assert set(said[9:18]) == {alarms.NO_DATA if gap == outcomes.NO_DATA else 1}
     assert (said[26], said[-1]) == (1, HEALTHY)
